@@ -1,0 +1,1 @@
+"""Controllers, and the pilot that runs them in your own game."""

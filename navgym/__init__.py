@@ -1,0 +1,1 @@
+"""The world that bots learn to move in."""

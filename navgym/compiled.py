@@ -1,0 +1,105 @@
+"""How kernels are compiled, cached and spread over the cores."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_thread_limit: int | None = None
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that may allocate arrays."""
+    return _compile(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """Compile a function that neither allocates nor returns arrays.
+
+    It counts no references, which otherwise costs more than the geometry when arrays pass between small functions.
+    """
+    return _compile(function, _nrt=False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A lean kernel whose loops may be reordered into SIMD. It must never meet an infinity or a NaN."""
+    return _compile(function, _nrt=False, fastmath=True)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    # numba notices changes to a kernel's own file only, and names the cache after the function.
+    function.__qualname__ += "_" + _imported_source_digest(function.__module__)
+    compiler = functools.partial(numba.njit, nogil=True, error_model="numpy", **{"_nrt": True, **options})
+    try:
+        return cast(Function, compiler(cache=True)(function))
+    except RuntimeError:  # no folder is writable
+        return cast(Function, compiler()(function))
+
+
+@functools.cache
+def _imported_source_digest(module: str) -> str:
+    """A hash of the files whose kernels `module` imports by name, and of theirs in turn."""
+    values = list(vars(sys.modules[module]).values())
+    callees = {value.py_func.__module__ for value in values if numba.extending.is_jitted(value)} - {module}
+    digest = hashlib.sha256()
+    for callee in sorted(callees):
+        digest.update(Path(str(sys.modules[callee].__file__)).read_bytes())
+        digest.update(_imported_source_digest(callee).encode())
+    return digest.hexdigest()[:8]
+
+
+def core_count() -> int:
+    """The cores to use: all that this process may, unless NAVGYM_THREADS or `limit_threads` says fewer."""
+    return _thread_limit or _allowed_cores()
+
+
+@functools.cache
+def _allowed_cores() -> int:
+    wanted = os.environ.get("NAVGYM_THREADS", "")
+    if wanted.isdecimal() and int(wanted) > 0:
+        return int(wanted)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextlib.contextmanager
+def limit_threads(count: int) -> Iterator[None]:
+    global _thread_limit
+    before, _thread_limit = _thread_limit, count
+    try:
+        yield
+    finally:
+        _thread_limit = before
+
+
+@functools.cache
+def _workers(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, since threads do not survive a fork."""
+    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="navgym")
+
+
+def run_on_cores(work: Callable[..., object], count: int, *arguments: object, grain: int = 256) -> None:
+    """Call `work(first, end, *arguments)` on slices of `range(count)` that hold at least `grain` items each.
+
+    Plain threads stand in for numba's `prange`, which compiles slowly, resets torch's thread count and breaks forks.
+    """
+    parts = min(core_count(), count // grain)
+    if parts <= 1:
+        work(0, count, *arguments)
+        return
+    cuts = [count * part // parts for part in range(parts + 1)]
+    pool = _workers(os.getpid())
+    others = [pool.submit(work, cuts[part], cuts[part + 1], *arguments) for part in range(1, parts)]
+    try:
+        work(0, cuts[1], *arguments)
+    finally:
+        for other in others:
+            other.result()

@@ -1,0 +1,1 @@
+"""Levels: their geometry, generators and file formats."""

@@ -1,0 +1,1 @@
+"""Bodies, their motion and the walk fan, in pymunk and in batches."""

@@ -1,0 +1,1 @@
+"""Speed and memory goals, as ratios measured in one run."""
