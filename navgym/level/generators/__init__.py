@@ -1,0 +1,8 @@
+"""Random levels. Each generator draws from the `numpy.random.Generator` it is given, and from nothing else."""
+
+from navgym.level.generators.barn_lane import clutter
+from navgym.level.generators.building import rooms
+from navgym.level.generators.field import obstacle_field
+from navgym.level.generators.scanned import ragged
+
+__all__ = ["clutter", "obstacle_field", "ragged", "rooms"]
