@@ -1,0 +1,127 @@
+"""Reading a file as people really save it, and naming it in every complaint."""
+
+import codecs
+import contextlib
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from navgym.errors import LevelError, NavgymError
+from navgym.level.formats.limits import MAX_BYTES, MAX_NESTING, require_within
+
+FileName = str | os.PathLike[str]
+
+
+@contextlib.contextmanager
+def naming(subject: object) -> Iterator[None]:
+    """Put the file or part being read in front of any complaint about it."""
+    try:
+        yield
+    except NavgymError as error:
+        raise LevelError(f"{subject}: {error}") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise LevelError("It is a folder or a device, not a file.")
+        require_within(path.stat().st_size, MAX_BYTES, "bytes")
+        content = path.read_bytes()
+    except LevelError:
+        raise
+    except (OSError, ValueError) as error:
+        raise LevelError(f"Cannot read it: {getattr(error, 'strerror', None) or error}.") from None
+    if not content:
+        raise LevelError("The file is empty.")
+    return content
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain line ends and no byte order mark."""
+    content = read_bytes(path)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        content = content.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = content.decode()
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise LevelError("It holds binary data where text was expected.")
+    text = re.sub(r"\r\r?\n?", "\n", text).rstrip("\x1a")  # DOS programs end a file with Ctrl-Z
+    if not text.strip():
+        raise LevelError("The file is empty.")
+    return text
+
+
+def numbered_lines(text: str) -> list[tuple[int, str]]:
+    """The lines that are not blank, stripped, each with its number in the file."""
+    return [(number, line) for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line]
+
+
+def limit_brackets(text: str, opening: bytes, closing: bytes) -> None:
+    """Refuse nesting that would overflow the stack of a recursive parser."""
+    change = np.zeros(256, np.int8)
+    change[list(opening)], change[list(closing)] = 1, -1
+    steps = change[np.frombuffer(text.encode(), np.uint8)]
+    require_within(steps[steps != 0].cumsum(dtype=np.int32).max(initial=0), MAX_NESTING, "levels of nesting")
+
+
+def parse_json(text: str) -> dict[str, Any]:
+    limit_brackets(re.sub(r'"(?:[^"\\]++|\\.)*+"?', "", text), b"[{", b"]}")
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise LevelError(f"It is not valid JSON, or is cut short: {error}.") from None
+    if not isinstance(document, dict):
+        raise LevelError("It should hold one JSON object, in curly brackets.")
+    return document
+
+
+def finite(value: Any, what: str) -> float:
+    """A number given as such or as text."""
+    if value is None:
+        raise LevelError(f"{what} is missing.")
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise LevelError(f"{what} must be a finite number, not {quoted(value)}.")
+    return number
+
+
+def whole(value: Any, what: str, least: int = 0, most: int = 2**32 - 1) -> int:
+    number = finite(value, what)
+    if not (number.is_integer() and least <= number <= most):
+        raise LevelError(f"{what} must be a whole number from {least:,} to {most:,}, not {quoted(value)}.")
+    return int(number)
+
+
+def quoted(value: object) -> str:
+    """A value from a file, short enough for a message."""
+    if isinstance(value, list | dict):
+        return "a list" if isinstance(value, list) else "a table"
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def find_file(name: str, beside: Path) -> Path:
+    """The file that another one names. Maps move between machines, so also try its bare name, in any letter case."""
+    written = beside.parent / name.replace("\\", "/")
+    bare = PureWindowsPath(name).name.casefold()
+    if os.path.isfile(written):
+        return written
+    for folder in (written.parent, beside.parent):
+        with contextlib.suppress(OSError, ValueError):
+            for entry in sorted(folder.iterdir()):
+                if entry.name.casefold() == bare and entry.is_file():
+                    return entry
+    raise LevelError(f"It needs the file {name[:300]!r}, which is missing. Put that beside it, or correct the name.")
