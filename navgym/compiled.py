@@ -35,6 +35,11 @@ def vector_kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, fastmath=True)
 
 
+def inline_kernel(function: Function) -> Function:
+    """A few lines of arithmetic that must melt into the loops that call it. It must never meet an infinity."""
+    return _compile(function, _nrt=False, fastmath=True, forceinline=True)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     # numba notices changes to a kernel's own file only, and names the cache after the function.
     function.__qualname__ += "_" + _imported_source_digest(function.__module__)

@@ -1,9 +1,9 @@
 """A level: 2.5D ground in metres, y up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -14,7 +14,9 @@ REGION_KINDS = ("wall", "floor", "ramp", "stairs", "hazard", "water", "ceiling")
 MAX_COORDINATE = 1e9  # metres; doubles still resolve a micrometre there
 MAX_STEPS = 1000
 PILLAR_QUAD_SEGMENTS = 8
+DERIVED_KEPT = 16
 
+Derived = TypeVar("Derived")
 Area = shapely.Polygon | shapely.MultiPolygon
 
 
@@ -126,6 +128,7 @@ class Level:
         self.pillars = _as_pillars(pillars)
         self.name = name
         self.notes = tuple(notes)
+        self._derived: dict[Hashable, Any] = {}
 
     def __repr__(self) -> str:
         return f"Level({self.name!r}, {len(self.regions)} regions, {len(self.pillars)} pillars)"
@@ -134,6 +137,14 @@ class Level:
     def is_flat(self) -> bool:
         """Whether walls and pillars are all there is."""
         return all(region.kind == "wall" for region in self.regions)
+
+    def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        """Something costly that is made from the level, such as a navmesh, built once per key."""
+        if key not in self._derived:
+            if len(self._derived) >= DERIVED_KEPT:
+                del self._derived[next(iter(self._derived))]
+            self._derived[key] = build()
+        return self._derived[key]
 
     def area_of(self, kind: str) -> shapely.Geometry:
         return shapely.union_all([region.polygon for region in self.regions if region.kind == kind])
