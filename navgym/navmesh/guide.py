@@ -1,0 +1,145 @@
+"""Path following for many agents at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navgym.compiled import run_on_cores
+from navgym.errors import NavgymError
+from navgym.navmesh.follow import AGENT, LOST, waypoint_of
+from navgym.navmesh.mesh import as_complex, as_pairs, join_meshes
+from navgym.navmesh.navmesh import NavMesh
+from navgym.navmesh.plan import CHOICE, DUE, Levels, Party, follow_all, plan_due
+
+FIRST_ROOM = 32  # turns to a route; it grows as needed
+SPARE_ROOM = 8  # for corners that are put back on a route
+LAST_RESORT_REACH = 3.0  # metres off the barest mesh within which an agent or a goal is still guided
+LEAST_NEAR = 0.02  # metres
+
+_FOUND = np.dtype([("waypoint", "c16"), ("remaining", "f8")])
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Trips that `Guide.plan_ahead` planned, good for any guide over the same meshes. Index it as an array of trips."""
+
+    agents: np.ndarray
+    turns: np.ndarray
+    lengths: np.ndarray  # infinite where there is no path
+
+    def __len__(self) -> int:
+        return len(self.agents)
+
+    def __getitem__(self, trips: Any) -> "Routes":
+        trips = trips if isinstance(trips, slice) else np.atleast_1d(trips)
+        return Routes(self.agents[trips], self.turns[trips], self.lengths[trips])
+
+
+class Guide:
+    """Gives each of `count` agents its next waypoint, and the length of the way left.
+
+    `meshes[i]` holds level i's meshes from the roomiest to the barest, such as `(roomy, bare)`. Each trip is planned
+    on the first that has a path.
+    """
+
+    def __init__(self, meshes: Sequence[Sequence[NavMesh]], count: int) -> None:
+        levels = [list(dict.fromkeys(level)) for level in meshes]
+        if not levels or not all(levels):
+            raise NavgymError("A Guide needs at least one level, and at least one NavMesh for each level.")
+        distinct = {mesh: index for index, mesh in enumerate(dict.fromkeys(mesh for level in levels for mesh in level))}
+        choices = [(distinct[mesh], *_leeway(mesh, level[-1])) for level in levels for mesh in level]
+        firsts = np.cumsum([0, *map(len, levels)])
+        self._levels = Levels(join_meshes([mesh.arrays for mesh in distinct]), np.array(choices, CHOICE), firsts)
+        self._origins = np.array([level[0].arrays.meshes["origin"][0] for level in levels])
+        self._party = Party(np.zeros(count, AGENT), np.zeros((count, FIRST_ROOM), np.int32))
+        self._party.agents["level"] = self._party.agents["mesh"] = LOST
+        self._positions = np.zeros(count, complex)
+        self._found = np.zeros(count, _FOUND)
+        self.count = count
+
+    def plan_ahead(self, level_indices: ArrayLike, starts: ArrayLike, goals: ArrayLike) -> Routes:
+        """Plan trips once, so that `assign(..., routes=routes[trips])` has nothing to search for."""
+        positions = as_complex(np.reshape(starts, (-1, 2)))
+        agents = np.zeros(len(positions), AGENT)
+        agents["level"], agents["wait"] = level_indices, DUE
+        if not ((agents["level"] >= 0) & (agents["level"] < len(self._origins))).all():
+            raise NavgymError(f"Level indices must be from 0 to {len(self._origins) - 1}.")
+        agents["origin"] = self._origins[agents["level"]]
+        agents["goal"] = as_complex(np.reshape(goals, (-1, 2))) - agents["origin"]
+        party = self._planned(Party(agents, np.zeros((len(agents), FIRST_ROOM), np.int32)), positions)
+        lengths = np.abs(agents["target"] + agents["origin"] - positions) + agents["beyond"]
+        return Routes(agents, party.routes, np.where(agents["mesh"] == LOST, np.inf, lengths))
+
+    def assign(
+        self,
+        rows: ArrayLike,
+        level_indices: ArrayLike,
+        positions: ArrayLike,
+        goals: ArrayLike,
+        routes: Routes | None = None,
+    ) -> None:
+        """Start the agents `rows` on new trips. `routes`, if given, are these same trips planned ahead."""
+        rows = np.asarray(rows)
+        if not rows.size:
+            return
+        if routes is None:
+            routes = self.plan_ahead(level_indices, positions, goals)
+        room = routes.turns.shape[1]
+        self._party = _with_room(self._party, room)
+        self._party.agents[rows], self._party.routes[rows, :room] = routes.agents, routes.turns
+        self._positions[rows] = as_complex(np.reshape(positions, (-1, 2)))
+
+    def update(self, positions: ArrayLike, active: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Each agent's waypoint, (count, 2), and the length of its path from where it is, (count,).
+
+        An agent without a path gets its goal and the straight distance. One that is not `active` keeps its route.
+        """
+        points = as_complex(np.reshape(positions, (self.count, 2)))
+        self._positions[:] = points
+        mask = np.ones(self.count, bool) if active is None else np.array(active, bool).reshape(self.count)
+        arguments = (self._levels.pool, self._party, self._positions, mask, self._found)
+        run_on_cores(follow_all, self.count, *arguments, grain=1024)
+        due = np.flatnonzero(self._party.agents["wait"] == DUE)
+        if len(due):
+            self._plan_again(due)
+        return as_pairs(self._found["waypoint"]), self._found["remaining"].copy()
+
+    def route(self, row: int) -> np.ndarray:
+        """The points that an agent has left, (k, 2), from its waypoint to its goal."""
+        agent, route, turns = self._party.agents[row], self._party.routes[row], self._levels.pool.turns
+        depth = waypoint_of(turns, agent, route, self._positions[row] - agent["origin"])[2]
+        goal_is_off_mesh = depth >= 0 and abs(agent["end"] - agent["goal"]) > 1e-5
+        points = [*turns["inset"][route[: max(depth, 0)][::-1]], *[agent["end"]] * int(goal_is_off_mesh), agent["goal"]]
+        return as_pairs(np.array(points) + agent["origin"])
+
+    def _plan_again(self, rows: np.ndarray) -> None:
+        positions, found = self._positions[rows], self._found[rows]
+        party = self._planned(Party(self._party.agents[rows], self._party.routes[rows]), positions)
+        follow_all(0, len(rows), self._levels.pool, party, positions, np.zeros(len(rows), bool), found)
+        self._party = _with_room(self._party, party.routes.shape[1])
+        self._party.agents[rows], self._party.routes[rows], self._found[rows] = party.agents, party.routes, found
+
+    def _planned(self, party: Party, positions: np.ndarray) -> Party:
+        while True:
+            run_on_cores(plan_due, len(positions), self._levels, party, positions, grain=8)
+            if not (party.agents["wait"] == DUE).any():
+                return party
+            party = _with_room(party, int(party.agents["depth"].max()) + SPARE_ROOM)
+
+
+def _with_room(party: Party, room: int) -> Party:
+    missing = room - party.routes.shape[1]
+    return Party(party.agents, np.pad(party.routes, ((0, 0), (0, missing)))) if missing > 0 else party
+
+
+def _leeway(mesh: NavMesh, barest: NavMesh) -> tuple[float, float]:
+    """How far off a mesh an agent may be, and how near to a waypoint before it heads for the next."""
+    margin = mesh.radius - barest.radius
+    if mesh is barest:
+        return LAST_RESORT_REACH, LEAST_NEAR
+    # A room's corner is 1.4 margins from the roomy mesh, and the foot of a ledge a whole radius.
+    reach = max(1.5 * margin, 1.1 * mesh.radius if len(mesh.arrays.fences) else 0.0) + LEAST_NEAR
+    return reach, max(0.6 * margin, LEAST_NEAR)

@@ -1,0 +1,101 @@
+"""Putting agents on routes, and the loop that steps them all."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from navgym.compiled import kernel, lean_kernel
+from navgym.navmesh.follow import LOST, Ground, aim, has_dropped, keep_up, look_at, point_at, waypoint_of
+from navgym.navmesh.locate import nearest, set_inside
+from navgym.navmesh.mesh import Meshes, length
+from navgym.navmesh.search import shortest_route
+
+RETRY_AFTER = 8  # updates before an agent without a path searches again
+DUE = -1  # in place of a wait: the agent is to be planned for now
+
+# One of a level's meshes, with the `reach` and `near` of the agents on it.
+CHOICE = np.dtype([("mesh", "i8"), ("reach", "f8"), ("near", "f8")])
+
+
+class Levels(NamedTuple):
+    """Level i has choices[firsts[i]:firsts[i + 1]], from the roomiest mesh to the barest."""
+
+    pool: Meshes
+    choices: np.ndarray
+    firsts: np.ndarray
+
+
+class Party(NamedTuple):
+    """Agents and their routes. An agent whose `depth` exceeds a route's room has to be planned for again."""
+
+    agents: np.ndarray
+    routes: np.ndarray  # (agents, room)
+
+
+@kernel
+def plan_due(first: int, end: int, levels: Levels, party: Party, positions: np.ndarray) -> None:
+    """Plan for the agents that are due, each on the roomiest mesh that has a path."""
+    pool = levels.pool
+    for row in range(first, end):
+        agent = party.agents[row]
+        if agent.wait != DUE:
+            continue
+        agent.mesh, agent.depth, agent.wait = LOST, 0, RETRY_AFTER
+        for index in range(levels.firsts[agent.level], levels.firsts[agent.level + 1]):
+            choice = levels.choices[index]
+            mesh = pool.meshes[choice.mesh]
+            if not _anchor_ends(pool, mesh, agent, positions[row] - agent.origin, choice.reach):
+                continue
+            cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
+            if cost < np.inf:
+                _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, party.routes[row], turns, choice)
+                break
+
+
+@lean_kernel
+def _anchor_ends(pool: Meshes, mesh: np.record, agent: np.record, position: complex, reach: float) -> bool:
+    """Find the points of a mesh that stand for the agent and its goal. False if no path can join them."""
+    cell, anchor = nearest(pool, mesh, position, reach, np.bool_(False))
+    last_cell, end = nearest(pool, mesh, agent.goal, reach, np.bool_(True))
+    if cell < 0 or last_cell < 0:
+        return False
+    agent.cell, agent.anchor = cell, set_inside(pool.cells[cell], anchor)
+    agent.end = set_inside(pool.cells[last_cell], end)
+    # An agent that walks away from its anchor may by then be nearer to another part of the mesh.
+    agent.reach = min(reach, length(anchor - position) + 0.25)
+    return mesh.has_drops or pool.cells[cell].part == pool.cells[last_cell].part
+
+
+@lean_kernel
+def _set_out(ground: Ground, agent: np.record, route: np.ndarray, turns: np.ndarray, choice: np.record) -> None:
+    agent.depth = len(turns)
+    if len(turns) > len(route):
+        agent.wait = DUE
+        return
+    agent.mesh, agent.near, agent.wait, agent.mends, agent.scanned_at = choice.mesh, choice.near, 0, 0, agent.anchor
+    target, agent.beyond = agent.end, length(agent.goal - agent.end)
+    for index in range(len(turns)):
+        route[index] = turns[index]
+        before = point_at(ground.turns, agent, route, index + 1)
+        target, agent.beyond = before, agent.beyond + length(target - before)
+    aim(ground.turns, agent, route, look_at(ground, agent, target)[1])
+
+
+@lean_kernel
+def follow_all(
+    first: int, end: int, pool: Meshes, party: Party, positions: np.ndarray, active: np.ndarray, found: np.ndarray
+) -> None:
+    """Bring the active agents' routes up to date or mark them as due, and write what all are to head for."""
+    ground = Ground(pool.cells, pool.sides, pool.turns)
+    for row in range(first, end):
+        agent, route = party.agents[row], party.routes[row]
+        position = positions[row] - agent.origin
+        if active[row] and agent.level >= 0 and length(position) < np.inf:
+            if agent.mesh == LOST:
+                agent.wait -= 1
+            elif not keep_up(ground, agent, route, position) or has_dropped(
+                pool.fences, pool.meshes[agent.mesh], agent, position
+            ):
+                agent.wait = DUE
+        waypoint, found[row].remaining, _ = waypoint_of(pool.turns, agent, route, position)
+        found[row].waypoint = waypoint + agent.origin
