@@ -5,6 +5,7 @@ from navgym.errors import LevelError
 MAX_BYTES = 128_000_000  # of one file, and of a map's tile layers once decompressed
 MAX_PIXELS = 100_000_000  # also cells and tiles
 MAX_VERTICES = 1_000_000
+MAX_ELEMENTS = 1_000_000  # of XML
 MAX_NESTING = 64
 
 

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from navgym.errors import LevelError, unknown_name
+from navgym.level.formats.barn import read_world
+from navgym.level.formats.geojson import read_geojson
 from navgym.level.formats.image import read_image
 from navgym.level.formats.movingai import read_map, read_scenario_map
 from navgym.level.formats.native import read_toml
 from navgym.level.formats.ros import read_ros
-from navgym.level.formats.text import FileName, finite, naming, quoted
+from navgym.level.formats.text import FileName, finite, naming, parse_json, quoted, read_text
+from navgym.level.formats.tiled.reader import read_tiled
 from navgym.level.formats.wkt import read_wkt
 from navgym.level.level import Level
 
@@ -22,6 +25,9 @@ READERS: dict[str, Reader] = {
     ".map": read_map,
     ".scen": read_scenario_map,
     ".wkt": read_wkt,
+    ".geojson": read_geojson,
+    ".world": read_world,
+    **dict.fromkeys([".tmx", ".tmj"], read_tiled),
     **dict.fromkeys([".yaml", ".yml"], read_ros),
     **dict.fromkeys(
         [".png", ".pgm", ".pbm", ".ppm", ".pnm", ".bmp", ".jpg", ".jpeg", ".gif", ".tif", ".tiff", ".webp"], read_image
@@ -57,8 +63,10 @@ def _reader_for(file: Path) -> Reader:
     suffix = file.suffix.lower()
     if os.path.isdir(file):
         raise LevelError("It is a folder. Name the level file in it.")
+    if suffix == ".json":
+        return read_tiled if parse_json(read_text(file)).keys() & {"layers", "tilewidth"} else read_geojson
     if suffix not in READERS:
-        raise LevelError(unknown_name("level file extension", suffix, READERS))
+        raise LevelError(unknown_name("level file extension", suffix, [*READERS, ".json"]))
     return READERS[suffix]
 
 

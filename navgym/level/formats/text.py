@@ -14,6 +14,7 @@ import numpy as np
 
 from navgym.errors import LevelError, NavgymError
 from navgym.level.formats.limits import MAX_BYTES, MAX_NESTING, require_within
+from navgym.level.level import MAX_COORDINATE
 
 FileName = str | os.PathLike[str]
 
@@ -98,6 +99,13 @@ def finite(value: Any, what: str) -> float:
     return number
 
 
+def coordinate(value: Any, what: str) -> float:
+    number = finite(value, what)
+    if abs(number) > MAX_COORDINATE:
+        raise LevelError(f"{what} must lie within {MAX_COORDINATE:g} of 0, not {quoted(value)}.")
+    return number
+
+
 def whole(value: Any, what: str, least: int = 0, most: int = 2**32 - 1) -> int:
     number = finite(value, what)
     if not (number.is_integer() and least <= number <= most):
@@ -125,3 +133,15 @@ def find_file(name: str, beside: Path) -> Path:
                 if entry.name.casefold() == bare and entry.is_file():
                     return entry
     raise LevelError(f"It needs the file {name[:300]!r}, which is missing. Put that beside it, or correct the name.")
+
+
+def as_table(value: Any, what: str) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise LevelError(f"{what} must be a table of keys and values, not {quoted(value)}.")
+    return value
+
+
+def as_tables(value: Any, what: str) -> list[dict[str, Any]]:
+    if not isinstance(value, list):
+        raise LevelError(f"{what} must be a list, not {quoted(value)}.")
+    return [as_table(item, f"Each of {what}") for item in value]

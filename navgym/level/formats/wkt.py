@@ -10,7 +10,7 @@ from navgym.errors import LevelError
 from navgym.level.formats.limits import MAX_VERTICES, require_within
 from navgym.level.formats.raster import placed
 from navgym.level.formats.text import limit_brackets, read_text
-from navgym.level.level import Level, as_area, polygons_of
+from navgym.level.level import Area, Level, as_area, polygons_of
 
 
 def read_wkt(path: Path, *, scale: float = 1.0) -> Level:
@@ -25,8 +25,18 @@ def read_wkt(path: Path, *, scale: float = 1.0) -> Level:
     polygons = polygons_of(geometry)
     if not polygons:
         raise LevelError("It holds no polygon. The walkable area must be a POLYGON or MULTIPOLYGON.")
-    area = as_area(polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons), "The walkable area")
     notes = [f"Polygons are walkable and their holes are walls; one unit is {scale:g} m."]
     if shapely.get_num_coordinates(geometry) > shapely.get_num_coordinates(polygons).sum():
         notes.append("Points and lines were left out.")
-    return Level(placed(area, scale), notes=notes)
+    return Level(placed(join_floors(polygons, notes), scale), notes=notes)
+
+
+def join_floors(polygons: list[shapely.Polygon], notes: list[str]) -> Area:
+    """The union of walkable polygons. Warns in `notes` of those that may have been meant as obstacles."""
+    floors = [as_area(polygon, f"Polygon {position}") for position, polygon in enumerate(polygons, 1)]
+    if len(floors) == 1:
+        return floors[0]
+    outer, inner = shapely.STRtree(floors).query(floors, "contains")
+    if swallowed := len(set(inner[outer != inner])):
+        notes.append(f"Polygons that lie within others ({swallowed}) count as floor too. Make obstacles holes.")
+    return shapely.union_all(floors)

@@ -1,0 +1,1 @@
+"""Maps of the Tiled editor, as XML (.tmx) or JSON (.tmj)."""
