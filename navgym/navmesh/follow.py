@@ -118,10 +118,14 @@ def _regain_sight(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
     hiding = hiding_side(ground.sides, Wedge(agent.target, np.int64(agent.right), np.int64(agent.left)), agent.anchor)
     if hiding == NO_LIMIT or _skip_to(ground, agent, route, np.int64(agent.depth)):
         return True
+    if agent.depth and _skip_to(ground, agent, route, np.int64(agent.depth - 1)):
+        return True
     turn = ground.sides[hiding].turn
     if turn < 0 or agent.depth == len(route):
         return False
     corner = ground.turns[turn].inset
+    if agent.hand and not _bends_round_target(agent, corner):
+        return False
     in_sight, wedge = look_at(ground, agent, corner)
     if in_sight:
         if agent.mends == 0:
@@ -134,9 +138,9 @@ def _regain_sight(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
 
 
 @lean_kernel
-def _bends_round_target(agent: np.record) -> bool:
-    """Whether the target's own corner lies between the anchor and the next point."""
-    back = agent.anchor - agent.target
+def _bends_round_target(agent: np.record, point: complex) -> bool:
+    """Whether the target's own corner lies between a point and the next point of the route."""
+    back = point - agent.target
     return agent.hand * cross(agent.onward, back) > 0 and agent.hand * cross(agent.into_corner, back) > 0
 
 
@@ -150,7 +154,7 @@ def _skip_ahead(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
             for depth in range(max(agent.depth - LOOK_AHEAD, 1), agent.depth):
                 if _skip_to(ground, agent, route, depth):
                     break
-    while agent.depth and not _bends_round_target(agent):
+    while agent.depth and not _bends_round_target(agent, agent.anchor):
         if not _skip_to(ground, agent, route, np.int64(agent.depth - 1)):
             return agent.hand == 0
         agent.scanned_at = agent.anchor

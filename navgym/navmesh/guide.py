@@ -29,13 +29,14 @@ class Routes:
     agents: np.ndarray
     turns: np.ndarray
     lengths: np.ndarray  # infinite where there is no path
+    side_count: int  # of the meshes, to tell them from others
 
     def __len__(self) -> int:
         return len(self.agents)
 
     def __getitem__(self, trips: Any) -> "Routes":
         trips = trips if isinstance(trips, slice) else np.atleast_1d(trips)
-        return Routes(self.agents[trips], self.turns[trips], self.lengths[trips])
+        return Routes(self.agents[trips], self.turns[trips], self.lengths[trips], self.side_count)
 
 
 class Guide:
@@ -71,7 +72,8 @@ class Guide:
         agents["goal"] = as_complex(np.reshape(goals, (-1, 2))) - agents["origin"]
         party = self._planned(Party(agents, np.zeros((len(agents), FIRST_ROOM), np.int32)), positions)
         lengths = np.abs(agents["target"] + agents["origin"] - positions) + agents["beyond"]
-        return Routes(agents, party.routes, np.where(agents["mesh"] == LOST, np.inf, lengths))
+        lengths[agents["mesh"] == LOST] = np.inf
+        return Routes(agents, party.routes, lengths, len(self._levels.pool.sides))
 
     def assign(
         self,
@@ -87,6 +89,8 @@ class Guide:
             return
         if routes is None:
             routes = self.plan_ahead(level_indices, positions, goals)
+        elif routes.side_count != len(self._levels.pool.sides):
+            raise NavgymError("These routes were planned on other meshes. Plan them with this guide's plan_ahead.")
         room = routes.turns.shape[1]
         self._party = _with_room(self._party, room)
         self._party.agents[rows], self._party.routes[rows, :room] = routes.agents, routes.turns

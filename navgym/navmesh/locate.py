@@ -71,7 +71,10 @@ def is_fenced_off(fences: np.ndarray, mesh: np.record, start: complex, end: comp
 
 @lean_kernel
 def nearest(pool: Meshes, mesh: np.record, point: complex, reach: float, is_goal: bool) -> tuple[int, complex]:
-    """The cell and the point of the mesh nearest to a point, on its side of any fence; cell -1 if none is in reach."""
+    """The cell and the point of the mesh nearest to a point, or cell -1 if none is in reach.
+
+    A start may be moved down a ledge, but no fence comes between a goal and what stands for it.
+    """
     best_cell, best = cell_at(pool, mesh, point), point
     if best_cell >= 0 or mesh.columns == 0 or not length(point) < np.inf:
         return best_cell, best
@@ -89,8 +92,9 @@ def nearest(pool: Meshes, mesh: np.record, point: complex, reach: float, is_goal
                         continue
                     candidate = nearest_on_side(pool.sides[side], point)
                     distance = length(candidate - point)
-                    start, end = (candidate, point) if is_goal else (point, candidate)
-                    if distance <= least and not is_fenced_off(pool.fences, mesh, start, end):
+                    if distance > least or is_fenced_off(pool.fences, mesh, point, candidate):
+                        continue
+                    if not (is_goal and is_fenced_off(pool.fences, mesh, candidate, point)):
                         best_cell, best, least = pool.members[member], candidate, distance
     return best_cell, best
 

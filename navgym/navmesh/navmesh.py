@@ -1,9 +1,10 @@
 """The navigation mesh of a level, for one body."""
 
-from dataclasses import dataclass, replace
+import copy
+import math
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -11,17 +12,26 @@ from numpy.typing import ArrayLike
 
 from navgym.body import Body
 from navgym.errors import NavgymError, NoPath, require_choice, require_positive
+from navgym.level.edges import Stop
 from navgym.level.level import Level, polygons_of
 from navgym.level.terrain import closed_areas
 from navgym.navmesh.build import build_mesh
+from navgym.navmesh.graphs import GRAPHS, graph_path
+from navgym.navmesh.ledges import Heights, bands, with_ledges
 from navgym.navmesh.locate import locate_all, nearest
 from navgym.navmesh.mesh import as_complex, as_pairs
 from navgym.navmesh.search import shortest_route
 from navgym.navmesh.space import grown_pillars, shifted, shrunk, without
 
-METHODS = ("exact",)
 FAR = 4096.0  # metres: a level further than this from (0, 0) is meshed about an origin of its own
 HAIR = 0.01  # metres that an end of a path may be moved even at radius 0
+LEAST_BRINK = 0.01  # metres between a path and the top of a ledge
+
+_CLOSED = {
+    Stop.HAZARD: "in a hazard",
+    Stop.WATER: "in water, and the body cannot swim",
+    Stop.CEILING: "under too low a ceiling",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +47,8 @@ class Path:
 class NavMesh:
     """The places where the centre of a body may be, as convex cells.
 
-    `radius` is the clearance that paths keep: by default the body's own.
+    `radius` is the clearance that paths keep: by default the body's own. Whatever it exceeds the body's by is also
+    kept from the tops of ledges.
     """
 
     def __init__(self, level: Level, radius: float | None = None, *, body: Body | None = None) -> None:
@@ -48,10 +59,23 @@ class NavMesh:
         self.radius = float(self.body.radius if radius is None else radius)
         left, bottom, right, top = level.bounds.bounds
         self._origin = complex(round((left + right) / 2 / FAR), round((bottom + top) / 2 / FAR)) * FAR
-        area = shrunk(shifted(self._open_ground(), -self._origin), self.radius)
-        centres = as_complex(level.pillars[:, :2]) - self._origin
-        self._area = without(area, grown_pillars(centres, level.pillars[:, 2], self.radius)) if len(centres) else area
-        self.arrays = build_mesh(self._area, self._origin)
+        self._build(clear_of_falls=self.radius)
+
+    def _build(self, clear_of_falls: float) -> None:
+        level, radius = self.level, self.radius
+        area = shrunk(shifted(self._open_ground, -self._origin), radius)
+        if len(level.pillars):
+            centres = as_complex(level.pillars[:, :2]) - self._origin
+            area = without(area, grown_pillars(centres, level.pillars[:, 2], radius))
+        heights = None if level.is_flat else Heights.of(level, self.body, self._origin)
+        self._has_falls = heights is not None and len(heights.falls) > 0
+        if heights is None or not len(heights.rises) + len(heights.falls):
+            self._area, self.arrays = area, build_mesh(area, self._origin)
+            return
+        brink = max(radius - self.body.radius, LEAST_BRINK)
+        safe = without(area, bands(heights.falls, max(clear_of_falls, LEAST_BRINK), brink))
+        self._area = without(safe, bands(heights.rises, radius, brink))
+        self.arrays = with_ledges(build_mesh(self._area, self._origin), heights, safe, radius, brink)
 
     def __repr__(self) -> str:
         return f"NavMesh({self.level!r}, radius={self.radius:g}, {len(self.arrays.cells)} cells)"
@@ -94,7 +118,7 @@ class NavMesh:
             require_choice("part", part, ["largest"])
             weights *= parts == np.bincount(parts, weights).argmax()
         elif part is not None:
-            weights *= parts == cells["part"][self._usable(part, "point")[0]]
+            weights *= parts == cells["part"][self._usable(part, "point").cell]
         totals = np.cumsum(weights)
         pick, along, out = rng.random((3, count))
         side = np.searchsorted(totals, pick * totals[-1], side="right")
@@ -102,27 +126,101 @@ class NavMesh:
         return as_pairs(points + self._origin)
 
     def path(self, start: ArrayLike, goal: ArrayLike, method: str = "exact", smooth: bool = False) -> Path:
-        """The shortest path from start to goal. Raises NoPath, with the reason, if there is none."""
-        require_choice("method", method, METHODS)
-        first_cell, first, start_moved = self._usable(start, "start")
-        last_cell, last, goal_moved = self._usable(goal, "goal")
+        """A path from start to goal, by default the shortest. Raises NoPath, with the reason, if there is none.
+
+        The other methods search a graph of the cells' "centres", the "midpoints" of their shared sides, their
+        "vertices", or those last two ("hybrid"). `smooth` then drops each point whose neighbours see each other.
+        """
+        require_choice("method", method, ("exact", *GRAPHS))
+        try:
+            return self._path(start, goal, method, smooth)
+        except NoPath:
+            if not self._has_falls:
+                raise
+        return self._up_to_falls._path(start, goal, method, smooth)
+
+    def _path(self, start: ArrayLike, goal: ArrayLike, method: str, smooth: bool) -> Path:
+        first, last = self._usable(start, "start"), self._usable(goal, "goal")
         mesh, parts = self.arrays.meshes[0], self.arrays.cells["part"]
         cost = np.inf
-        if mesh["has_drops"] or parts[first_cell] == parts[last_cell]:
-            cost, turns = shortest_route(self.arrays, mesh, first, last)
+        if mesh["has_drops"] or parts[first.cell] == parts[last.cell]:
+            cost, turns = shortest_route(self.arrays, mesh, first.point, last.point)
         if cost == np.inf:
-            raise NoPath("The goal is cut off from the start.")
-        points = np.concatenate([[first], self.arrays.turns["point"][turns[::-1]], [last]])
-        return Path(as_pairs(points + self._origin), float(np.abs(np.diff(points)).sum()), start_moved, goal_moved)
+            blockers = "walls or narrow gaps" if self.level.is_flat else "walls, narrow gaps or terrain"
+            raise NoPath(
+                f"The goal {_text(goal)} is cut off from the start {_text(start)}: "
+                f"{blockers} stop a body of radius {self.radius:g} m."
+            )
+        if method == "exact":
+            points = np.concatenate([[first.point], self.arrays.turns["point"][turns[::-1]], [last.point]])
+        else:
+            points = graph_path(self.arrays, first.point, last.point, method, smooth)
+        return Path(as_pairs(points + self._origin), float(np.abs(np.diff(points)).sum()), first.moved, last.moved)
 
+    @cached_property
+    def _up_to_falls(self) -> "NavMesh":
+        """This mesh, reaching to the edge of deadly drops: they stop only the centre."""
+        mesh = copy.copy(self)
+        mesh._build(clear_of_falls=0.0)
+        return mesh
+
+    @cached_property
     def _open_ground(self) -> shapely.Geometry:
         if self.level.is_flat:
             return self.level.unwalled
         return self.level.unwalled.difference(shapely.union_all(list(closed_areas(self.level, self.body).values())))
 
-    def _usable(self, point: Any, role: str) -> tuple[int, complex, bool]:
-        given = complex(*point) - self._origin
-        cell, usable = nearest(self.arrays, self.arrays.meshes[0], given, 2 * self.radius + HAIR, role == "goal")
-        if cell < 0:
-            raise NoPath(f"The {role} is in a wall.")
-        return cell, usable, usable != given
+    def _usable(self, point: Any, role: str) -> "_End":
+        """The point, or the nearest usable one if it is only a little too near a wall."""
+        given = _as_point(point, role)
+        reach = 2 * self.radius + HAIR
+        cell, usable = nearest(self.arrays, self.arrays.meshes[0], given - self._origin, reach, role == "goal")
+        if cell >= 0 and usable == given - self._origin:
+            return _End(cell, usable, moved=False)
+        if cell >= 0 and self._is_slight(given, usable + self._origin):
+            return _End(cell, usable, moved=True)
+        raise NoPath(f"The {role} {_text(point)} is {self._what_blocks(given)}.")
+
+    def _is_slight(self, given: complex, usable: complex) -> bool:
+        """Whether a move starts no deeper than half the radius in an obstacle, and passes through no wall."""
+        most_depth, pillars = self.radius / 2 + HAIR, self.level.pillars
+        if (np.abs(as_complex(pillars[:, :2]) - given) < pillars[:, 2] - most_depth).any():
+            return False
+        if abs(usable - given) <= self.radius + HAIR:  # too short for either, since it ends a radius from all walls
+            return True
+        move = shapely.LineString(as_pairs(np.array([given, usable])))
+        in_the_open = shapely.get_parts(move.intersection(self._open_ground))
+        return len(in_the_open) == 1 and move.length - in_the_open[0].length <= most_depth
+
+    def _what_blocks(self, point: complex) -> str:
+        level, place = self.level, shapely.Point(point.real, point.imag)
+        if not any(shapely.Polygon(polygon.exterior).covers(place) for polygon in polygons_of(level.bounds)):
+            return "outside the level or inside a wall"
+        if not level.unwalled.covers(place):
+            return "inside a wall"
+        if (np.abs(as_complex(level.pillars[:, :2]) - point) < level.pillars[:, 2]).any():
+            return "inside a pillar"
+        for kind, area in closed_areas(level, self.body).items():
+            if area.covers(place):
+                return _CLOSED[kind]
+        return f"in a place too {'narrow' if level.is_flat else 'narrow or steep'} for a radius of {self.radius:g} m"
+
+
+class _End(NamedTuple):
+    cell: int
+    point: complex
+    moved: bool
+
+
+def _as_point(point: Any, role: str) -> complex:
+    try:
+        x, y = np.asarray(point, dtype=float).tolist()
+        if math.isfinite(x) and math.isfinite(y):
+            return complex(x, y)
+    except (TypeError, ValueError):
+        pass
+    raise NavgymError(f"The {role} must be a pair of finite numbers (x, y), not {point!r}.")
+
+
+def _text(point: Any) -> str:
+    return "({:.10g}, {:.10g})".format(*np.asarray(point, dtype=float))
