@@ -36,6 +36,8 @@ AGENT = np.dtype(
         ("reach", "f8"),  # how far the agent may be from its anchor
         ("near", "f8"),  # a waypoint nearer than this gives way to the next
         *[(name, "i4") for name in ("level", "mesh", "cell", "depth", "right", "left", "mends", "wait")],
+        ("roomier", "i4"),  # a roomier mesh that has the goal but had no path to it, or LOST
+        ("roomier_part", "i4"),  # the part of that mesh that has the goal
     ]
 )
 

@@ -65,7 +65,7 @@ class Guide:
         """Plan trips once, so that `assign(..., routes=routes[trips])` has nothing to search for."""
         positions = as_complex(np.reshape(starts, (-1, 2)))
         agents = np.zeros(len(positions), AGENT)
-        agents["level"], agents["wait"] = level_indices, DUE
+        agents["level"], agents["mesh"], agents["wait"] = level_indices, LOST, DUE
         if not ((agents["level"] >= 0) & (agents["level"] < len(self._origins))).all():
             raise NavgymError(f"Level indices must be from 0 to {len(self._origins) - 1}.")
         agents["origin"] = self._origins[agents["level"]]

@@ -141,10 +141,7 @@ class NavMesh:
 
     def _path(self, start: ArrayLike, goal: ArrayLike, method: str, smooth: bool) -> Path:
         first, last = self._usable(start, "start"), self._usable(goal, "goal")
-        mesh, parts = self.arrays.meshes[0], self.arrays.cells["part"]
-        cost = np.inf
-        if mesh["has_drops"] or parts[first.cell] == parts[last.cell]:
-            cost, turns = shortest_route(self.arrays, mesh, first.point, last.point)
+        cost, turns = shortest_route(self.arrays, self.arrays.meshes[0], first.point, last.point)
         if cost == np.inf:
             blockers = "walls or narrow gaps" if self.level.is_flat else "walls, narrow gaps or terrain"
             raise NoPath(

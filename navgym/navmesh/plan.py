@@ -6,11 +6,14 @@ import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
 from navgym.navmesh.follow import LOST, Ground, aim, has_dropped, keep_up, look_at, point_at, waypoint_of
-from navgym.navmesh.locate import nearest, set_inside
+from navgym.navmesh.locate import cell_at, nearest, set_inside
 from navgym.navmesh.mesh import Meshes, length
 from navgym.navmesh.search import shortest_route
 
 RETRY_AFTER = 8  # updates before an agent without a path searches again
+RETRY_DETOUR_AFTER = 128  # and before one that turned down a roomier path considers it again
+ROOM_SHARE, ROOM_METRES = 0.05, 0.5  # how much longer a trip under way may get by changing to a roomier mesh
+MOST_DRIFT = 0.25  # metres that an agent may draw away from its anchor before a nearer one is looked for
 DUE = -1  # in place of a wait: the agent is to be planned for now
 
 # One of a level's meshes, with the `reach` and `near` of the agents on it.
@@ -40,30 +43,48 @@ def plan_due(first: int, end: int, levels: Levels, party: Party, positions: np.n
         agent = party.agents[row]
         if agent.wait != DUE:
             continue
-        agent.mesh, agent.depth, agent.wait = LOST, 0, RETRY_AFTER
+        position = positions[row] - agent.origin
+        mesh_before, longest = agent.mesh, np.inf
+        if mesh_before != LOST:
+            longest = (length(agent.target - position) + agent.beyond) * (1 + ROOM_SHARE) + ROOM_METRES
+        agent.mesh, agent.roomier, agent.depth, agent.wait = LOST, LOST, 0, RETRY_AFTER
         for index in range(levels.firsts[agent.level], levels.firsts[agent.level + 1]):
             choice = levels.choices[index]
             mesh = pool.meshes[choice.mesh]
-            if not _anchor_ends(pool, mesh, agent, positions[row] - agent.origin, choice.reach):
+            if choice.mesh == mesh_before:
+                longest = np.inf
+            part = _anchor_goal(pool, mesh, agent, choice.reach)
+            if part < 0:
                 continue
-            cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
-            if cost < np.inf:
-                _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, party.routes[row], turns, choice)
-                break
+            if _anchor_agent(pool, mesh, agent, position, choice.reach, part):
+                cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
+                if cost < longest:
+                    _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, party.routes[row], turns, choice)
+                    break
+                if cost < np.inf:
+                    agent.wait = RETRY_DETOUR_AFTER
+            agent.roomier, agent.roomier_part = choice.mesh, part
 
 
 @lean_kernel
-def _anchor_ends(pool: Meshes, mesh: np.record, agent: np.record, position: complex, reach: float) -> bool:
-    """Find the points of a mesh that stand for the agent and its goal. False if no path can join them."""
+def _anchor_goal(pool: Meshes, mesh: np.record, agent: np.record, reach: float) -> int:
+    """Find the point of a mesh that stands for the goal. Returns its part, or -1."""
+    cell, end = nearest(pool, mesh, agent.goal, reach, np.bool_(True))
+    if cell < 0:
+        return -1
+    agent.end = set_inside(pool.cells[cell], end)
+    return pool.cells[cell].part
+
+
+@lean_kernel
+def _anchor_agent(pool: Meshes, mesh: np.record, agent: np.record, position: complex, reach: float, part: int) -> bool:
+    """Find the point of a mesh that stands for the agent. False if no path can lead from there to `part`."""
     cell, anchor = nearest(pool, mesh, position, reach, np.bool_(False))
-    last_cell, end = nearest(pool, mesh, agent.goal, reach, np.bool_(True))
-    if cell < 0 or last_cell < 0:
+    if cell < 0:
         return False
     agent.cell, agent.anchor = cell, set_inside(pool.cells[cell], anchor)
-    agent.end = set_inside(pool.cells[last_cell], end)
-    # An agent that walks away from its anchor may by then be nearer to another part of the mesh.
-    agent.reach = min(reach, length(anchor - position) + 0.25)
-    return mesh.has_drops or pool.cells[cell].part == pool.cells[last_cell].part
+    agent.reach = min(reach, length(anchor - position) + MOST_DRIFT)
+    return mesh.has_drops > 0 or pool.cells[cell].part == part
 
 
 @lean_kernel
@@ -72,13 +93,23 @@ def _set_out(ground: Ground, agent: np.record, route: np.ndarray, turns: np.ndar
     if len(turns) > len(route):
         agent.wait = DUE
         return
-    agent.mesh, agent.near, agent.wait, agent.mends, agent.scanned_at = choice.mesh, choice.near, 0, 0, agent.anchor
+    agent.mesh, agent.near, agent.mends, agent.scanned_at = choice.mesh, choice.near, 0, agent.anchor
     target, agent.beyond = agent.end, length(agent.goal - agent.end)
     for index in range(len(turns)):
         route[index] = turns[index]
         before = point_at(ground.turns, agent, route, index + 1)
         target, agent.beyond = before, agent.beyond + length(target - before)
     aim(ground.turns, agent, route, look_at(ground, agent, target)[1])
+
+
+@lean_kernel
+def _look_for_room(pool: Meshes, agent: np.record, position: complex) -> None:
+    """Now and then, make an agent due if it has come out where a roomier mesh leads to its goal."""
+    agent.wait -= 1
+    if agent.wait == DUE:
+        cell = cell_at(pool, pool.meshes[agent.roomier], position)
+        if cell < 0 or pool.cells[cell].part != agent.roomier_part:
+            agent.wait = RETRY_AFTER
 
 
 @lean_kernel
@@ -97,5 +128,7 @@ def follow_all(
                 pool.fences, pool.meshes[agent.mesh], agent, position
             ):
                 agent.wait = DUE
+            elif agent.roomier != LOST:
+                _look_for_room(pool, agent, position)
         waypoint, found[row].remaining, _ = waypoint_of(pool.turns, agent, route, position)
         found[row].waypoint = waypoint + agent.origin
