@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.navmesh.locate import is_fenced_off, set_inside
+from navgym.navmesh.locate import set_inside
 from navgym.navmesh.mesh import cross, dot, length, scaled
 from navgym.navmesh.sight import CLEAR, NO_LIMIT, Wedge, hiding_side, inset_end, walk, whole_view
 
@@ -17,7 +17,8 @@ LOST = -1  # in place of a mesh
 MOST_SLIDES = 32  # corners that an anchor may slide past in one step
 MOST_DETOUR = 0.1  # metres that mending may add before the route is planned anew
 STRAY = 0.5  # metres off its line after which an agent looks for waypoints far ahead
-LOOK_AHEAD = 12  # how many it then tries, besides the goal
+LONGEST_STRIDE = 0.8  # metres by which an agent may overshoot a take-off and still go on over the ledge
+LOOK_AHEAD = 12  # waypoints that an agent tries when it has strayed, besides the goal
 
 AGENT = np.dtype(
     [
@@ -77,20 +78,22 @@ def look_at(ground: Ground, agent: np.record, point: complex) -> tuple[bool, Wed
 
 
 @lean_kernel
-def _move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, position: complex) -> None:
-    """Bring the anchor as near the agent as it gets by sliding along walls."""
+def move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, position: complex) -> bool:
+    """Bring the anchor as near the agent as it gets by sliding along walls. False if it is caught in a corner."""
+    is_free = False
     cell, anchor = np.int64(agent.cell), agent.anchor
     wedge = Wedge(agent.target, np.int64(agent.right), np.int64(agent.left))
     for _ in range(MOST_SLIDES):
         cell, wall, wedge = walk(cells, sides, cell, anchor, position, wedge)
         if wall == CLEAR:
-            anchor = position
+            anchor, is_free = position, True
             break
         along = sides[wall].end - sides[wall].start
         share = dot(position - sides[wall].start, along) / dot(along, along)
         before = anchor
         anchor = set_inside(cells[cell], sides[wall].start + scaled(along, min(max(share, 0.0), 1.0)))
         if 0 < share < 1:
+            is_free = True
             break
         corner = sides[wall].inset if share <= 0 else inset_end(cells, sides, wall)
         cell, wall, wedge = walk(cells, sides, cell, anchor, corner, wedge)
@@ -98,6 +101,7 @@ def _move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, positio
         if anchor == before:
             break
     agent.cell, agent.anchor, agent.right, agent.left = cell, anchor, wedge.right, wedge.left
+    return is_free
 
 
 @lean_kernel
@@ -165,8 +169,7 @@ def _skip_ahead(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
 
 @lean_kernel
 def keep_up(ground: Ground, agent: np.record, route: np.ndarray, position: complex) -> bool:
-    """Bring the route up to date with the agent's position. False if it has to be planned anew."""
-    _move_anchor(ground.cells, ground.sides, agent, position)
+    """Bring the route up to date with the agent's anchor. False if it has to be planned anew."""
     off_mesh = position - agent.anchor
     if not dot(off_mesh, off_mesh) <= agent.reach**2 or not _regain_sight(ground, agent, route):
         return False
@@ -176,11 +179,6 @@ def keep_up(ground: Ground, agent: np.record, route: np.ndarray, position: compl
         return True
     mended = length(agent.target - agent.anchor) + agent.beyond - agent.beyond_mends
     return mended - length(agent.mended_before - agent.anchor) <= MOST_DETOUR
-
-
-@lean_kernel
-def has_dropped(fences: np.ndarray, mesh: np.record, agent: np.record, position: complex) -> bool:
-    return position != agent.anchor and is_fenced_off(fences, mesh, position, agent.anchor)
 
 
 @lean_kernel
@@ -208,4 +206,4 @@ def _is_taking_off(turns: np.ndarray, agent: np.record, route: np.ndarray, depth
         return False
     takeoff = turns[route[depth - 1]]
     past = position - takeoff.point
-    return dot(past, turns[takeoff.landing].point - takeoff.point) > 0 and length(past) < agent.reach + agent.near
+    return dot(past, takeoff.ahead) > 0 and length(past) < (LONGEST_STRIDE if position != agent.anchor else agent.near)

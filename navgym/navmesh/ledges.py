@@ -49,27 +49,28 @@ def bands(faces: np.ndarray, depth: float, brink: float) -> np.ndarray:
     start, along = _vectors(faces, ""), _vectors(faces, "along_")
     end, outwards = start + along * faces["length"], along * -1j
     start_turn, end_turn = np.angle(along / _vectors(faces, "before_")), np.angle(_vectors(faces, "after_") / along)
-    overhang = along * SLACK  # so that neighbouring bands overlap
+    overhang = along * SLACK  # so that neighbouring bands overlap, and no path grazes a band's end
     points = np.column_stack(
         [
             start - outwards * brink - overhang,
             end - outwards * brink + overhang,
-            start[:, None] + depth * outwards[:, None] * _cap(start_turn, brink / depth).conj(),
-            end[:, None] + depth * outwards[:, None] * _cap(end_turn, brink / depth),
+            start[:, None] + depth * outwards[:, None] * _cap(start_turn, brink / depth, SLACK / depth).conj(),
+            end[:, None] + depth * outwards[:, None] * _cap(end_turn, brink / depth, SLACK / depth),
         ]
     )
     # Rounding gives neighbours the very same corners, and lines need no geometry for each point as multipoints do.
     return shapely.convex_hull(shapely.linestrings(as_pairs(points).round(8)))
 
 
-def _cap(left_turn: np.ndarray, behind: float) -> np.ndarray:
+def _cap(left_turn: np.ndarray, behind: float, overhang: float) -> np.ndarray:
     """Points around the unit circle, from 1 through each turn or its first quarter and on by `behind`."""
     turn = np.maximum(left_turn, 0.0)[:, None]
     pieces = np.maximum(np.ceil(turn / ARC_STEP), 1)
     step = turn / pieces
     corners = np.exp(1j * step * (np.minimum(np.arange(4), pieces - 1) + 0.5)) / np.cos(step / 2)
     last = np.exp(1j * np.minimum(turn, np.pi / 2)) * (1 - 1e-5)  # within the next band, if there is one
-    return np.hstack([corners, last, last - behind * (turn > np.pi / 2 - 1e-6)])
+    points = np.hstack([corners, last, last - behind * (turn > np.pi / 2 - 1e-6)])
+    return points + 1j * overhang * (turn < 1e-6)
 
 
 def with_ledges(pool: Meshes, heights: Heights, safe: shapely.Geometry, radius: float, brink: float) -> Meshes:

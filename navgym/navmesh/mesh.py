@@ -30,7 +30,7 @@ CELL = np.dtype(
 )
 # A place where a shortest path may bend: a corner that juts into the space, or an end of a drop from a ledge.
 # At a corner the space spans counter-clockwise from the unit vector `ahead` to `back`, and of the sides that start
-# there `first_side` and `last_side` are in the first and last cell. A take-off names its `landing`. Unused ones are -1.
+# there `first_side` and `last_side` are in the first and last cell. A take-off has its `landing` `ahead`. Unused ones are -1.
 TURN = np.dtype(
     [(name, "c16") for name in ("point", "inset", "ahead", "back")]
     + [(name, "i4") for name in ("first_side", "last_side", "landing", "cell")]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
-from navgym.navmesh.follow import LOST, Ground, aim, has_dropped, keep_up, look_at, point_at, waypoint_of
-from navgym.navmesh.locate import cell_at, nearest, set_inside
+from navgym.navmesh.follow import LOST, Ground, aim, keep_up, look_at, move_anchor, point_at, waypoint_of
+from navgym.navmesh.locate import cell_at, is_fenced_off, nearest, set_inside
 from navgym.navmesh.mesh import Meshes, length
 from navgym.navmesh.search import shortest_route
 
@@ -103,6 +103,19 @@ def _set_out(ground: Ground, agent: np.record, route: np.ndarray, turns: np.ndar
 
 
 @lean_kernel
+def _stays_anchored(pool: Meshes, agent: np.record, position: complex) -> bool:
+    """Move the anchor. False if the agent has dropped off a ledge, or left its anchor behind in a notch."""
+    is_free = move_anchor(pool.cells, pool.sides, agent, position)
+    if agent.anchor == position:
+        return True
+    mesh = pool.meshes[agent.mesh]
+    if is_fenced_off(pool.fences, mesh, position, agent.anchor):
+        return False
+    clearly_nearer = min(length(position - agent.anchor), agent.reach) - agent.near / 2
+    return is_free or clearly_nearer <= 0 or nearest(pool, mesh, position, clearly_nearer, np.bool_(False))[0] < 0
+
+
+@lean_kernel
 def _look_for_room(pool: Meshes, agent: np.record, position: complex) -> None:
     """Now and then, make an agent due if it has come out where a roomier mesh leads to its goal."""
     agent.wait -= 1
@@ -124,9 +137,7 @@ def follow_all(
         if active[row] and agent.level >= 0 and length(position) < np.inf:
             if agent.mesh == LOST:
                 agent.wait -= 1
-            elif not keep_up(ground, agent, route, position) or has_dropped(
-                pool.fences, pool.meshes[agent.mesh], agent, position
-            ):
+            elif not (_stays_anchored(pool, agent, position) and keep_up(ground, agent, route, position)):
                 agent.wait = DUE
             elif agent.roomier != LOST:
                 _look_for_room(pool, agent, position)
