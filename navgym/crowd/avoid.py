@@ -7,8 +7,10 @@ from numbers import Integral
 import numpy as np
 
 from navgym.compiled import run_on_cores
+from navgym.crowd.hrvo import solve_hrvo
 from navgym.crowd.neighbors import build_grid
 from navgym.crowd.orca import solve_orca
+from navgym.crowd.sampled import sample_pattern, solve_sampled
 from navgym.crowd.surroundings import Agents, Problem, Rules
 from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.level.barriers import Barriers
@@ -78,7 +80,8 @@ def avoid(
     rules = settings.rules
     grid = build_grid(agents.position, agents.visible, float(settings.neighbor_distance), rules.max_neighbors)
     problem = Problem(agents, preferred, deciding, barriers, grid, np.zeros(agents.position.shape))
-    if settings.method != "orca":
-        raise NotImplementedError(settings.method)
-    run_on_cores(solve_orca, deciding.size, problem, rules)
+    if settings.method in ("vo", "rvo"):
+        run_on_cores(solve_sampled, deciding.size, problem, rules, sample_pattern(settings.samples), grain=64)
+    else:
+        run_on_cores(solve_orca if settings.method == "orca" else solve_hrvo, deciding.size, problem, rules)
     return problem.chosen

@@ -62,7 +62,7 @@ def _nearest_permitted(planes: np.ndarray, count: int, target: complex, max_spee
         plane = planes[index]
         if dot(plane.normal, velocity) < plane.offset - PARALLEL:
             foot, along = plane.normal * plane.offset, plane.normal * 1j
-            low, high = _free_stretch(planes, index, foot, along, max_speed)
+            low, high = free_stretch(planes, index, foot, along, max_speed)
             if low > high + PARALLEL:
                 return velocity, index
             velocity = foot + along * min(max(dot(target, along), low), high)
@@ -70,7 +70,7 @@ def _nearest_permitted(planes: np.ndarray, count: int, target: complex, max_spee
 
 
 @lean_kernel
-def _free_stretch(
+def free_stretch(
     planes: np.ndarray, count: int, foot: complex, along: complex, max_speed: float
 ) -> tuple[float, float]:
     """The range of t for which `foot + t * along` is within the speed limit and the first `count` planes."""
