@@ -15,7 +15,7 @@ from navgym.navmesh.sight import CLEAR, NO_LIMIT, Wedge, hiding_side, inset_end,
 
 LOST = -1  # in place of a mesh
 MOST_SLIDES = 32  # corners that an anchor may slide past in one step
-MOST_DETOUR = 0.1  # metres that mending may add before the route is planned anew
+MOST_DETOUR = 0.1  # metres that mending may add before a search is called for
 STRAY = 0.5  # metres off its line after which an agent looks for waypoints far ahead
 LONGEST_STRIDE = 0.8  # metres by which an agent may overshoot a take-off and still go on over the ledge
 LOOK_AHEAD = 12  # waypoints that an agent tries when it has strayed, besides the goal
@@ -33,6 +33,7 @@ AGENT = np.dtype(
         ("origin", "c16"),  # of the level's meshes; the other points are measured from it
         ("beyond", "f8"),  # the route's length from the target on
         ("beyond_mends", "f8"),  # and from `mended_before` on
+        ("least_left", "f8"),  # the least length that was left at any time since the last whole plan
         ("hand", "f8"),  # 1 if the route bends left round the target, -1 if right, else 0
         ("reach", "f8"),  # how far the agent may be from its anchor
         ("near", "f8"),  # a waypoint nearer than this gives way to the next
@@ -168,12 +169,9 @@ def _skip_ahead(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
 
 
 @lean_kernel
-def keep_up(ground: Ground, agent: np.record, route: np.ndarray, position: complex) -> bool:
-    """Bring the route up to date with the agent's anchor. False if it has to be planned anew."""
-    off_mesh = position - agent.anchor
-    if not dot(off_mesh, off_mesh) <= agent.reach**2 or not _regain_sight(ground, agent, route):
-        return False
-    if not _skip_ahead(ground, agent, route):
+def keep_up(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
+    """Bring the route up to date with the agent's anchor. False if that takes a search."""
+    if not (_regain_sight(ground, agent, route) and _skip_ahead(ground, agent, route)):
         return False
     if agent.mends == 0:
         return True

@@ -106,7 +106,7 @@ class Guide:
         mask = np.ones(self.count, bool) if active is None else np.array(active, bool).reshape(self.count)
         arguments = (self._levels.pool, self._party, self._positions, mask, self._found)
         run_on_cores(follow_all, self.count, *arguments, grain=1024)
-        due = np.flatnonzero(self._party.agents["wait"] == DUE)
+        due = np.flatnonzero(self._party.agents["wait"] <= DUE)
         if len(due):
             self._plan_again(due)
         return as_pairs(self._found["waypoint"]), self._found["remaining"].copy()

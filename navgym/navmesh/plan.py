@@ -14,7 +14,9 @@ RETRY_AFTER = 8  # updates before an agent without a path searches again
 RETRY_DETOUR_AFTER = 128  # and before one that turned down a roomier path considers it again
 ROOM_SHARE, ROOM_METRES = 0.05, 0.5  # how much longer a trip under way may get by changing to a roomier mesh
 MOST_DRIFT = 0.25  # metres that an agent may draw away from its anchor before a nearer one is looked for
-DUE = -1  # in place of a wait: the agent is to be planned for now
+REJOIN_AFTER = 1.5  # metres along its route at which an agent that lost sight of it picks it up again
+MOST_SETBACK = 1.0  # metres of lost progress beyond which it plans the whole way instead
+DUE, OFF_ROUTE = -1, -2  # in place of a wait: the agent needs a whole plan, or a way back to its route
 
 # One of a level's meshes, with the `reach` and `near` of the agents on it.
 CHOICE = np.dtype([("mesh", "i8"), ("reach", "f8"), ("near", "f8")])
@@ -37,33 +39,51 @@ class Party(NamedTuple):
 
 @kernel
 def plan_due(first: int, end: int, levels: Levels, party: Party, positions: np.ndarray) -> None:
-    """Plan for the agents that are due, each on the roomiest mesh that has a path."""
-    pool = levels.pool
+    """Search for the agents that are due or off their routes."""
     for row in range(first, end):
-        agent = party.agents[row]
-        if agent.wait != DUE:
+        agent, route = party.agents[row], party.routes[row]
+        if agent.wait == DUE or (agent.wait == OFF_ROUTE and not _rejoin(levels.pool, agent, route)):
+            _plan(levels, agent, route, positions[row] - agent.origin)
+
+
+@kernel
+def _rejoin(pool: Meshes, agent: np.record, route: np.ndarray) -> bool:
+    """Search only as far as a corner down the route. False if the whole way is worth planning."""
+    kept, corner, beyond = _rejoining_point(pool.turns, agent, route)
+    if kept == 0:
+        return False
+    cost, turns = shortest_route(pool, pool.meshes[agent.mesh], agent.anchor, corner)
+    if cost + beyond > agent.least_left + MOST_SETBACK or kept + len(turns) > len(route):
+        return False
+    agent.wait = RETRY_AFTER
+    _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, kept, turns)
+    return True
+
+
+@kernel
+def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex) -> None:
+    """Plan on the roomiest mesh that has a path, unless that would make a trip under way much longer."""
+    pool, mesh_before, longest = levels.pool, agent.mesh, np.inf
+    if mesh_before != LOST:
+        longest = (length(agent.target - position) + agent.beyond) * (1 + ROOM_SHARE) + ROOM_METRES
+    agent.mesh, agent.roomier, agent.depth, agent.wait = LOST, LOST, 0, RETRY_AFTER
+    for index in range(levels.firsts[agent.level], levels.firsts[agent.level + 1]):
+        choice = levels.choices[index]
+        mesh = pool.meshes[choice.mesh]
+        if choice.mesh == mesh_before:
+            longest = np.inf
+        part = _anchor_goal(pool, mesh, agent, choice.reach)
+        if part < 0:
             continue
-        position = positions[row] - agent.origin
-        mesh_before, longest = agent.mesh, np.inf
-        if mesh_before != LOST:
-            longest = (length(agent.target - position) + agent.beyond) * (1 + ROOM_SHARE) + ROOM_METRES
-        agent.mesh, agent.roomier, agent.depth, agent.wait = LOST, LOST, 0, RETRY_AFTER
-        for index in range(levels.firsts[agent.level], levels.firsts[agent.level + 1]):
-            choice = levels.choices[index]
-            mesh = pool.meshes[choice.mesh]
-            if choice.mesh == mesh_before:
-                longest = np.inf
-            part = _anchor_goal(pool, mesh, agent, choice.reach)
-            if part < 0:
-                continue
-            if _anchor_agent(pool, mesh, agent, position, choice.reach, part):
-                cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
-                if cost < longest:
-                    _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, party.routes[row], turns, choice)
-                    break
-                if cost < np.inf:
-                    agent.wait = RETRY_DETOUR_AFTER
-            agent.roomier, agent.roomier_part = choice.mesh, part
+        if _anchor_agent(pool, mesh, agent, position, choice.reach, part):
+            cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
+            if cost < longest:
+                agent.mesh, agent.near, agent.least_left = choice.mesh, choice.near, cost
+                _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, np.int64(0), turns)
+                return
+            if cost < np.inf:
+                agent.wait = RETRY_DETOUR_AFTER
+        agent.roomier, agent.roomier_part = choice.mesh, part
 
 
 @lean_kernel
@@ -88,30 +108,45 @@ def _anchor_agent(pool: Meshes, mesh: np.record, agent: np.record, position: com
 
 
 @lean_kernel
-def _set_out(ground: Ground, agent: np.record, route: np.ndarray, turns: np.ndarray, choice: np.record) -> None:
-    agent.depth = len(turns)
+def _rejoining_point(turns: np.ndarray, agent: np.record, route: np.ndarray) -> tuple[int, complex, float]:
+    """A corner some way down the route: its depth (0 if there is none), its place and the length beyond it."""
+    depth, point, beyond = np.int64(agent.depth), agent.target, agent.beyond
+    while depth and (agent.beyond - beyond < REJOIN_AFTER or turns[route[depth - 1]].first_side < 0):
+        depth -= 1
+        following = point_at(turns, agent, route, depth)
+        point, beyond = following, beyond - length(following - point)
+    return depth, point, beyond
+
+
+@lean_kernel
+def _set_out(ground: Ground, agent: np.record, route: np.ndarray, kept: int, turns: np.ndarray) -> None:
+    """Put new turns on top of the `kept` lowest of the route, and aim at the first."""
     if len(turns) > len(route):
-        agent.wait = DUE
+        agent.depth, agent.wait, agent.mesh = len(turns), DUE, LOST
         return
-    agent.mesh, agent.near, agent.mends, agent.scanned_at = choice.mesh, choice.near, 0, agent.anchor
+    agent.depth, agent.mends, agent.scanned_at = kept, 0, agent.anchor
+    for turn in turns:
+        if agent.depth == 0 or route[agent.depth - 1] != turn:
+            route[agent.depth] = turn
+            agent.depth += 1
     target, agent.beyond = agent.end, length(agent.goal - agent.end)
-    for index in range(len(turns)):
-        route[index] = turns[index]
-        before = point_at(ground.turns, agent, route, index + 1)
+    for depth in range(1, agent.depth + 1):
+        before = point_at(ground.turns, agent, route, depth)
         target, agent.beyond = before, agent.beyond + length(target - before)
     aim(ground.turns, agent, route, look_at(ground, agent, target)[1])
 
 
 @lean_kernel
 def _stays_anchored(pool: Meshes, agent: np.record, position: complex) -> bool:
-    """Move the anchor. False if the agent has dropped off a ledge, or left its anchor behind in a notch."""
+    """Move the anchor. False if the agent is out of its reach, has dropped off a ledge, or left it in a notch."""
     is_free = move_anchor(pool.cells, pool.sides, agent, position)
     if agent.anchor == position:
         return True
     mesh = pool.meshes[agent.mesh]
-    if is_fenced_off(pool.fences, mesh, position, agent.anchor):
+    distance = length(position - agent.anchor)
+    if distance > agent.reach or is_fenced_off(pool.fences, mesh, position, agent.anchor):
         return False
-    clearly_nearer = min(length(position - agent.anchor), agent.reach) - agent.near / 2
+    clearly_nearer = distance - agent.near / 2
     return is_free or clearly_nearer <= 0 or nearest(pool, mesh, position, clearly_nearer, np.bool_(False))[0] < 0
 
 
@@ -137,9 +172,12 @@ def follow_all(
         if active[row] and agent.level >= 0 and length(position) < np.inf:
             if agent.mesh == LOST:
                 agent.wait -= 1
-            elif not (_stays_anchored(pool, agent, position) and keep_up(ground, agent, route, position)):
+            elif not _stays_anchored(pool, agent, position):
                 agent.wait = DUE
+            elif not keep_up(ground, agent, route):
+                agent.wait = OFF_ROUTE
             elif agent.roomier != LOST:
                 _look_for_room(pool, agent, position)
         waypoint, found[row].remaining, _ = waypoint_of(pool.turns, agent, route, position)
         found[row].waypoint = waypoint + agent.origin
+        agent.least_left = min(agent.least_left, found[row].remaining)

@@ -11,6 +11,7 @@ ARC_EXCESS = 0.036
 ARC_STEP = 2 * np.arccos(1 / (1 + ARC_EXCESS))  # just over 30 degrees
 PILLAR_EXCESS = 0.045
 MOST_PILLAR_CORNERS = 256
+MOST_HALVINGS = 6
 CHAMFER = 1e-5  # as a share of the radius
 
 
@@ -27,12 +28,16 @@ def shrunk(area: shapely.Geometry, radius: float) -> shapely.Geometry:
     polygons = shapely.orient_polygons(polygons_of(area))
     if radius == 0 or not len(polygons):
         return shapely.multipolygons(polygons) if len(polygons) else shapely.Polygon()
-    chamfered = _chamfered(polygons, radius * CHAMFER)
-    return shapely.buffer(chamfered, -radius * (1 + CHAMFER), join_style="mitre", mitre_limit=1.04)
+    area, typical_edge = _chamfered(polygons, radius * CHAMFER)
+    # Offsets far wider than the edges are long cross each other without end: pixel maps shrink in doubling stages.
+    halvings = int(np.clip(np.log2(2.5 * radius / typical_edge), 0, MOST_HALVINGS))
+    for stage in np.diff(radius * (1 + CHAMFER) / 2.0 ** np.arange(halvings, -1, -1), prepend=0):
+        area = shapely.buffer(area, -stage, join_style="mitre", mitre_limit=1.04)
+    return area
 
 
-def _chamfered(polygons: np.ndarray, size: float) -> shapely.Geometry:
-    """The polygons with each jutting corner replaced by a tiny arc."""
+def _chamfered(polygons: np.ndarray, size: float) -> tuple[shapely.Geometry, float]:
+    """The polygons with each jutting corner replaced by a tiny arc, and the typical length of their edges."""
     rings, polygon_of_ring = shapely.get_rings(polygons, return_index=True)
     coordinates, ring = shapely.get_coordinates(rings, return_index=True)
     points = as_complex(coordinates)
@@ -49,7 +54,9 @@ def _chamfered(polygons: np.ndarray, size: float) -> shapely.Geometry:
     step = (right_turn / pieces)[corner]
     offset = size * 1j * arriving[corner] * np.exp(-1j * step * (piece + 0.5)) * (pieces[corner] > 1)
     new_rings = shapely.linearrings(as_pairs(points[corner] + offset), indices=ring[corner])
-    return shapely.multipolygons(shapely.polygons(new_rings, indices=polygon_of_ring))
+    return shapely.multipolygons(shapely.polygons(new_rings, indices=polygon_of_ring)), float(
+        np.median(np.abs(leaving))
+    )
 
 
 def grown_pillars(centres: np.ndarray, radii: np.ndarray, radius: float) -> np.ndarray:
