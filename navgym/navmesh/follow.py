@@ -84,7 +84,7 @@ def move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, position
     is_free = False
     cell, anchor = np.int64(agent.cell), agent.anchor
     wedge = Wedge(agent.target, np.int64(agent.right), np.int64(agent.left))
-    for _ in range(MOST_SLIDES):
+    for slide in range(MOST_SLIDES):
         cell, wall, wedge = walk(cells, sides, cell, anchor, position, wedge)
         if wall == CLEAR:
             anchor, is_free = position, True
@@ -93,13 +93,15 @@ def move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, position
         share = dot(position - sides[wall].start, along) / dot(along, along)
         before = anchor
         anchor = set_inside(cells[cell], sides[wall].start + scaled(along, min(max(share, 0.0), 1.0)))
-        if 0 < share < 1:
+        # Deep behind a wall and near its end, the next wall may be nearer: look from the corner, once.
+        is_deep = slide == 0 and min(share, 1 - share) * length(along) < length(position - anchor)
+        if 0 < share < 1 and not is_deep:
             is_free = True
             break
-        corner = sides[wall].inset if share <= 0 else inset_end(cells, sides, wall)
+        corner = sides[wall].inset if share < 0.5 else inset_end(cells, sides, wall)
         cell, wall, wedge = walk(cells, sides, cell, anchor, corner, wedge)
         anchor = corner if wall == CLEAR else cells[cell].centre
-        if anchor == before:
+        if anchor == before and slide:
             break
     agent.cell, agent.anchor, agent.right, agent.left = cell, anchor, wedge.right, wedge.left
     return is_free

@@ -15,7 +15,7 @@ RETRY_DETOUR_AFTER = 128  # and before one that turned down a roomier path consi
 ROOM_SHARE, ROOM_METRES = 0.05, 0.5  # how much longer a trip under way may get by changing to a roomier mesh
 MOST_DRIFT = 0.25  # metres that an agent may draw away from its anchor before a nearer one is looked for
 REJOIN_AFTER = 1.5  # metres along its route at which an agent that lost sight of it picks it up again
-MOST_SETBACK = 1.0  # metres of lost progress beyond which it plans the whole way instead
+MOST_SETBACK = 1.5  # metres of lost progress after which it plans the whole way, as another may now be shorter
 DUE, OFF_ROUTE = -1, -2  # in place of a wait: the agent needs a whole plan, or a way back to its route
 
 # One of a level's meshes, with the `reach` and `near` of the agents on it.
@@ -78,7 +78,7 @@ def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex
         if _anchor_agent(pool, mesh, agent, position, choice.reach, part):
             cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
             if cost < longest:
-                agent.mesh, agent.near, agent.least_left = choice.mesh, choice.near, cost
+                agent.mesh, agent.near, agent.least_left = choice.mesh, choice.near, np.inf
                 _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, np.int64(0), turns)
                 return
             if cost < np.inf:
@@ -176,6 +176,8 @@ def follow_all(
                 agent.wait = DUE
             elif not keep_up(ground, agent, route):
                 agent.wait = OFF_ROUTE
+            elif length(agent.target - agent.anchor) + agent.beyond > agent.least_left + MOST_SETBACK:
+                agent.wait = DUE
             elif agent.roomier != LOST:
                 _look_for_room(pool, agent, position)
         waypoint, found[row].remaining, _ = waypoint_of(pool.turns, agent, route, position)

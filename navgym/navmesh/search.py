@@ -13,8 +13,7 @@ from navgym.compiled import kernel, lean_kernel
 from navgym.navmesh.locate import holds, members_at
 from navgym.navmesh.mesh import ON_EDGE, Meshes, cross, dot, length, scaled, side_after, side_before
 
-GRAZE = 1e-10  # radians: a point this far outside a cone is still seen
-OVERLAP = 1e-8  # radians: how far a shadow reaches back into the light
+OVERLAP = 1e-6  # radians: how far a shadow reaches back into the light
 START = -1  # in place of a turn
 AT_ROOT = -1  # in place of a side: the root itself is still to be looked around from
 
@@ -167,7 +166,7 @@ def _look_into(search: _Search, view: _View, cell_index: int, entry: int) -> Non
 @lean_kernel
 def _sees(view: _View, point: complex) -> bool:
     way = point - view.eye
-    from_right, from_left, slack = cross(view.right, way), cross(way, view.left), GRAZE**2 * dot(way, way)
+    from_right, from_left, slack = cross(view.right, way), cross(way, view.left), ON_EDGE**2
     within_right = from_right >= 0 or from_right**2 <= slack * dot(view.right, view.right)
     return within_right and (from_left >= 0 or from_left**2 <= slack * dot(view.left, view.left))
 
@@ -177,10 +176,13 @@ def _look_through(search: _Search, view: _View, index: int) -> None:
     side = search.sides[index]
     right, left = side.start - view.eye, side.end - view.eye
     along, facing = left - right, cross(right, left)
+    if facing**2 <= ON_EDGE**2 * dot(along, along) and dot(right, left) <= ON_EDGE**2:
+        # The root is on this side. It looks into the next cell by itself, unless it is the blunt tip of a sliver.
+        if view.root != START and search.turns[view.root].first_side >= 0 and dot(right, left) < 0:
+            _push(search.heap, search.progress, view.cost, view, index)
+        return
     if facing <= 0 or cross(right, view.left) < 0 or cross(view.right, left) < 0:
         return
-    if facing**2 <= ON_EDGE**2 * dot(along, along) and dot(right, left) <= ON_EDGE**2:
-        return  # the root is on this side, and looks into the next cell by itself
     if cross(view.right, right) < 0:
         right = scaled(view.right, facing / cross(view.right, along))
     if cross(left, view.left) < 0:
@@ -218,7 +220,7 @@ def _reach_corner(search: _Search, view: _View, index: int) -> None:
     if distance <= ON_EDGE or not _improves(search, index, view.root, view.cost + distance):
         return
     from_ahead, from_back = cross(turn.ahead, way), cross(turn.back, way)
-    if min(from_ahead, from_back) < -GRAZE * distance and max(from_ahead, from_back) > GRAZE * distance:
+    if min(from_ahead, from_back) < -ON_EDGE and max(from_ahead, from_back) > ON_EDGE:
         search.visits[index - search.progress.first_turn].expanded = 1  # met head on
         return
     estimate = view.cost + distance + length(search.progress.goal - turn.point)
