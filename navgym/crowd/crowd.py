@@ -1,6 +1,7 @@
 """A crowd of discs that avoid each other and a level's walls."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,9 @@ from navgym.level.barriers import Barriers, compile_level
 from navgym.level.level import Level
 from navgym.navmesh.mesh import as_complex, as_pairs
 from navgym.world.motion import slide
+from navgym.world.sweep import room_in_level, sweep_level
+
+GRAZING = 0.9999  # of its clearance, which an agent keeps in a move that counts as free
 
 
 class Crowd:
@@ -176,8 +180,17 @@ def _move(
 ) -> None:
     """Slide along any wall in the way, so that no solver can put an agent through one."""
     for row in range(first, end):
-        x, y = position[row, 0], position[row, 1]
-        to_x, to_y, touched = slide(walls, 0, x, y, velocity[row, 0] * dt, velocity[row, 1] * dt, radius[row])
-        position[row, 0], position[row, 1] = to_x, to_y
-        if touched:
+        x, y, dx, dy = position[row, 0], position[row, 1], velocity[row, 0] * dt, velocity[row, 1] * dt
+        to_x, to_y, touched = slide(walls, 0, x, y, dx, dy, radius[row])
+        if touched and _goes_deeper(walls, x, y, dx, dy, radius[row]):
             velocity[row, 0], velocity[row, 1] = (to_x - x) / dt, (to_y - y) / dt
+        else:
+            to_x, to_y = x + dx, y + dy
+        position[row, 0], position[row, 1] = to_x, to_y
+
+
+@lean_kernel
+def _goes_deeper(walls: Barriers, x: float, y: float, dx: float, dy: float, radius: float) -> bool:
+    """False for a move that only grazes a wall, or rounds a corner that the agent already overlaps."""
+    clearance, length = room_in_level(walls, 0, x, y, 0.0, radius), math.sqrt(dx * dx + dy * dy)
+    return sweep_level(walls, 0, x, y, dx / length, dy / length, length, clearance * GRAZING)[1] != 0

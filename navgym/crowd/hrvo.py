@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
-from navgym.crowd.halfplanes import HALF_PLANE, PARALLEL, free_stretch
+from navgym.crowd.halfplanes import HALF_PLANE, PARALLEL, best_velocity, free_stretch
+from navgym.crowd.orca import add_neighbor_planes
 from navgym.crowd.surroundings import Problem, Rules, Subject, make_surroundings, survey
 from navgym.crowd.vectors import cross, dot, shortened, tangent, unit
 from navgym.crowd.wall_planes import add_wall_planes
@@ -22,7 +23,7 @@ STRETCH = np.dtype([("low", "f8"), ("high", "f8")])
 def solve_hrvo(first: int, end: int, problem: Problem, rules: Rules) -> None:
     """Decide for the agents from `first` to `end` in the grid's order."""
     seen = make_surroundings(problem, rules)
-    planes = np.empty(len(seen.walls) + SIDES * len(seen.neighbors), HALF_PLANE)
+    planes = np.empty(2 * len(seen.walls) + SIDES * len(seen.neighbors), HALF_PLANE)
     covered = np.empty(len(seen.neighbors), STRETCH)
     for index in range(first, end):
         world, slot = divmod(index, problem.deciding.shape[1])
@@ -38,27 +39,27 @@ def solve_hrvo(first: int, end: int, problem: Problem, rules: Rules) -> None:
 def _decide(
     subject: Subject, neighbors: np.ndarray, horizon: float, planes: np.ndarray, walls: int, covered: np.ndarray
 ) -> complex:
-    """While nothing is free, look less far ahead, and then forget the farthest neighbours."""
+    """While nothing is free, look less far ahead. If not even one step is free, overlap as little as can be."""
     cones = subject.neighbor_count
-    while cones >= 0:
+    while True:
         for index in range(cones):
             _write_cone(subject, neighbors[index], horizon, planes, walls + SIDES * index)
         velocity, found = _nearest_free(subject, planes, walls, cones, covered)
         if found:
             return velocity
-        if horizon > subject.dt:
-            horizon = max(horizon / 2, subject.dt)
-        else:
-            cones -= 1
-    return 0j
+        if horizon <= subject.dt:
+            break
+        horizon = max(horizon / 2, subject.dt)
+    count = add_neighbor_planes(subject, neighbors, horizon, planes, walls)
+    return best_velocity(planes, walls, count, subject.preferred, subject.max_speed, planes[count:])
 
 
 @lean_kernel
 def _write_cone(subject: Subject, neighbor: np.record, horizon: float, planes: np.ndarray, at: int) -> None:
     apex = neighbor.velocity * neighbor.share + subject.velocity * (1 - neighbor.share)
     gap, away = math.sqrt(dot(neighbor.offset, neighbor.offset)) - neighbor.contact, -unit(neighbor.offset)
-    if gap <= 0:  # overlapping: part within the step, or as fast as is reasonable
-        parting = min(dot(away, apex) - neighbor.share * gap / subject.dt, 0.7 * subject.max_speed)
+    if gap <= 0:  # overlapping: be clear by the end of the step
+        parting = dot(away, apex) - neighbor.share * gap / subject.dt
         for side in range(SIDES):
             planes[at + side].normal, planes[at + side].offset = away, parting
         return

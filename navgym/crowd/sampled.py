@@ -18,7 +18,8 @@ from navgym.crowd.wall_planes import STRAIGHT
 CLOSER_LOOK = 32  # more candidates around the best of the first ones
 TIE_BREAK = 1e-4  # the weight of staying near the current velocity when there is no preference
 TOUCHING = 1e-4  # metres; a smaller gap counts as this one
-OVERLAP_URGENCY = 20.0  # per m/s too slow to be clear of another agent within the step
+SOFT_GAP = 0.05  # of the contact distance; a smaller gap counts as this, or going deeper would beat a new touch
+OVERLAP_URGENCY = 100.0  # per m/s too slow to be clear of another agent within the step
 
 
 class Pattern(NamedTuple):
@@ -36,6 +37,15 @@ class Candidates(NamedTuple):
     y: np.ndarray
     urgency: np.ndarray  # of the first collision
     crowding: np.ndarray  # summed over overlaps, so that one does not hide another
+
+
+class Disc(NamedTuple):
+    """Something for a point at the origin to miss."""
+
+    centre: complex
+    radius: float
+    velocity: complex
+    least_gap: float
 
 
 @functools.lru_cache(maxsize=16)
@@ -109,7 +119,8 @@ def _meet_neighbors(
             allowed = dot(towards, apex) - share * overlap / subject.dt
             _meet_overlap(candidates, count, towards, allowed, OVERLAP_URGENCY)
         else:
-            _meet_disc(candidates, count, neighbor.offset * share, neighbor.contact * share, apex, 1 / horizon)
+            radius = neighbor.contact * share
+            _meet_disc(candidates, count, Disc(neighbor.offset * share, radius, apex, SOFT_GAP * radius), 1 / horizon)
 
 
 @lean_kernel
@@ -129,16 +140,17 @@ def _meet_walls(candidates: Candidates, count: int, subject: Subject, walls: np.
 @lean_kernel
 def _meet_corner(candidates: Candidates, count: int, centre: complex, radius: float, rate: float) -> None:
     """A corner that the agent already touches counts as just ahead, so that it may go anywhere but deeper."""
-    _meet_disc(candidates, count, centre, min(radius, math.sqrt(dot(centre, centre))), 0j, rate)
+    _meet_disc(candidates, count, Disc(centre, min(radius, math.sqrt(dot(centre, centre))), 0j, TOUCHING), rate)
 
 
 @vector_kernel
-def _meet_disc(candidates: Candidates, count: int, centre: complex, radius: float, apex: complex, rate: float) -> None:
-    """Raise each urgency to that of reaching a disc that moves at `apex`, unless it is below `rate`."""
-    outside = max(dot(centre, centre) - radius * radius, TOUCHING * TOUCHING)
-    power, inverse, least, zero = np.float32(outside), np.float32(1 / outside), np.float32(rate), np.float32(0)
-    centre_x, centre_y = np.float32(centre.real), np.float32(centre.imag)
-    apex_x, apex_y = np.float32(apex.real), np.float32(apex.imag)
+def _meet_disc(candidates: Candidates, count: int, disc: Disc, rate: float) -> None:
+    """Raise each urgency to that of reaching a disc, unless it is below `rate`."""
+    outside = max(dot(disc.centre, disc.centre) - disc.radius * disc.radius, 0.0)
+    inverse = np.float32(1 / max(outside, 2 * disc.radius * disc.least_gap, TOUCHING * TOUCHING))
+    power, least, zero = np.float32(outside), np.float32(rate), np.float32(0)
+    centre_x, centre_y = np.float32(disc.centre.real), np.float32(disc.centre.imag)
+    apex_x, apex_y = np.float32(disc.velocity.real), np.float32(disc.velocity.imag)
     for index in range(count):
         x, y = candidates.x[index] - apex_x, candidates.y[index] - apex_y
         towards = x * centre_x + y * centre_y

@@ -5,6 +5,9 @@ import dataclasses
 import numpy as np
 
 from navgym.body import Body
+from navgym.compiled import kernel
+from navgym.crowd.neighbors import FOUND, Grid, build_grid, nearest
+from navgym.crowd.vectors import cross, dot, unit
 from navgym.level.level import Level
 from navgym.navmesh import Guide, NavMesh
 from navgym.navmesh.mesh import as_complex, as_pairs
@@ -18,9 +21,15 @@ PATIENCE = 2.0  # seconds over which being held up builds and fades
 TOLERATED = 0.3  # the part of its speed that an agent loses before it bears aside
 MOOD_TIME = 8.0  # mean seconds for which an agent keeps to its way of bearing aside
 SIDESTEPS = (-1.9, 0.5)  # radians, left being positive: mostly to the right, so that a knot starts to turn
+PRESSING = 0.6  # the part of its speed that an agent loses before those at rest make way for it
+ELBOW_ROOM = 0.25  # metres of gap within which they do
+MAKING_WAY = 0.6  # their speed then, as a part of their top speed
+EVICTED = 4.0  # metres from its goal at which an agent that had arrived is under way again
 
 # `row` is the agent's place in the guide, or -1 before it has a route. A goal of NaN is none.
-SEEKER = np.dtype([("goal", "c16"), ("held_up", "f8"), ("sidestep", "f8"), ("row", "i8"), ("needs_route", "?")])
+SEEKER = np.dtype(
+    [("goal", "c16"), ("held_up", "f8"), ("sidestep", "f8"), ("row", "i8"), ("needs_route", "?"), ("arrived", "?")]
+)
 
 
 class Seekers:
@@ -47,18 +56,26 @@ class Seekers:
 
     def set_goals(self, indices: np.ndarray, goals: np.ndarray) -> None:
         self._agents["goal"][indices], self._agents["needs_route"][indices] = goals, True
+        self._agents["arrived"][indices] = False
 
     def preferred(
         self, position: np.ndarray, velocity: np.ndarray, radius: np.ndarray, max_speed: np.ndarray, dt: float
     ) -> np.ndarray:
-        """Towards the next waypoint, slowing at the goal, and bearing aside while held up."""
+        """Towards the next waypoint, slowing at the goal, bearing aside while held up, and making way once there."""
         has_goal = ~np.isnan(self._agents["goal"])
         waypoint, remaining = self._waypoints(position, radius, has_goal)
         ahead = np.where(has_goal, waypoint - position, 0)
         speed = np.where(has_goal, np.minimum(max_speed, remaining / max(ARRIVAL_TIME, dt)), 0)
         heading = ahead / np.maximum(np.abs(ahead), 1e-12)
         lost = 1 - (velocity * heading.conj()).real / np.maximum(speed, 1e-9)
-        return heading * speed * np.exp(1j * self._bearing(np.where(remaining > radius / 2, lost, 0), dt))
+        at_goal = ~has_goal | (remaining <= np.maximum(radius / 2, ELBOW_ROOM / 2))
+        preferred = heading * speed * np.exp(1j * self._bearing(np.where(at_goal, 0, lost), dt))
+        arrived = self._agents["arrived"] = at_goal | (self._agents["arrived"] & (remaining < EVICTED))
+        pressing = ~arrived & (self._agents["held_up"] > PRESSING)
+        if pressing.any() and arrived.any():
+            grid = build_grid(as_pairs(position)[None], pressing[None], 2 * radius.max() + ELBOW_ROOM, 1)
+            _make_way(grid, np.flatnonzero(arrived), position, heading, radius, max_speed * MAKING_WAY, preferred)
+        return preferred
 
     def _bearing(self, lost: np.ndarray, dt: float) -> np.ndarray:
         agents, rng = self._agents, self._rng
@@ -102,3 +119,25 @@ class Seekers:
         self._guide.assign(agents["row"][due], meshes, as_pairs(position[due]), as_pairs(agents["goal"][due]))
         agents["needs_route"] = False
         return self._guide
+
+
+@kernel
+def _make_way(
+    pressing: Grid,
+    resting: np.ndarray,
+    position: np.ndarray,
+    heading: np.ndarray,
+    radius: np.ndarray,
+    speed: np.ndarray,
+    preferred: np.ndarray,
+) -> None:
+    """Send each resting agent that stands before a pressing one away from it, and off its line."""
+    found = np.empty(1, FOUND)
+    for row in resting:
+        if nearest(pressing, 0, position[row].real, position[row].imag, row, found):
+            other = found[0].body
+            away, ahead = unit(position[row] - position[other]), heading[other]
+            near = found[0].distance_squared < (radius[row] + radius[other] + ELBOW_ROOM) ** 2
+            if near and dot(away, ahead) > -0.2:
+                aside = ahead * (1j if cross(ahead, away) > 0 else -1j)
+                preferred[row] = unit(away + aside * 0.7) * speed[row]

@@ -11,7 +11,8 @@ from navgym.crowd.surroundings import Subject, closest_point
 from navgym.crowd.vectors import cross, dot, tangent, unit
 
 HIDDEN_WITHIN = 1e-5  # m/s
-STRAIGHT = 1e-9  # the sine of a bend too slight to count as concave
+STRAIGHT = 1e-4  # the sine of a bend too slight to count as concave
+TIE = 1e-8  # metres
 NO_PLANE = (0j, 0.0)
 
 
@@ -38,10 +39,12 @@ def add_wall_planes(subject: Subject, walls: np.ndarray, planes: np.ndarray) -> 
 
 @lean_kernel
 def _nearest_wall(walls: np.ndarray, count: int) -> int:
-    best = 0
-    for index in range(1, count):
-        if walls[index].distance < walls[best].distance:
-            best = index
+    """Of two faces that are nearest at the corner they share, the one that ends there."""
+    best, least = 0, np.inf
+    for index in range(count):
+        distance = walls[index].distance + (TIE if dot(walls[index].start, walls[index].along) > 0 else 0.0)
+        if distance < least:
+            best, least = index, distance
     return best
 
 
