@@ -1,6 +1,7 @@
 """Pictures as maps: light pixels are floor."""
 
 import io
+import re
 import warnings
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from navgym.errors import LevelError
 from navgym.level.formats.limits import MAX_PIXELS, require_within
 from navgym.level.formats.raster import cells_to_area, placed
-from navgym.level.formats.text import finite, read_bytes
+from navgym.level.formats.text import finite, read_bytes, read_text
 from navgym.level.level import Level
 
 IMAGE_FORMATS = ("PNG", "PPM", "BMP", "JPEG", "GIF", "TIFF", "WEBP")
@@ -37,8 +38,8 @@ def read_shades(path: Path) -> tuple[np.ndarray, np.ndarray | None, int]:
     from PIL import Image
 
     content = read_bytes(path)
-    if content[:6].removeprefix(b"\xef\xbb\xbf")[:2] in (b"P1", b"P2", b"P3"):  # text, which an editor may have saved
-        content = content.removeprefix(b"\xef\xbb\xbf") + b"\n"
+    if re.match(rb"\xff\xfe|\xfe\xff|(\xef\xbb\xbf)?\s*P[123]", content):  # text, which an editor may have saved
+        content = read_text(path).lstrip().encode() + b"\n"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(content), formats=IMAGE_FORMATS) as image:
             require_within(image.width * image.height, MAX_PIXELS, "pixels")

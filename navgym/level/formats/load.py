@@ -13,7 +13,7 @@ from navgym.level.formats.image import read_image
 from navgym.level.formats.movingai import read_map, read_scenario_map
 from navgym.level.formats.native import read_toml
 from navgym.level.formats.ros import read_ros
-from navgym.level.formats.text import FileName, finite, naming, parse_json, quoted, read_text
+from navgym.level.formats.text import FileName, coordinate, naming, parse_json, quoted, read_text
 from navgym.level.formats.tiled.reader import read_tiled
 from navgym.level.formats.wkt import read_wkt
 from navgym.level.level import Level
@@ -86,7 +86,7 @@ def _checked(options: dict[str, Any], reader: Reader) -> dict[str, Any]:
         raise LevelError(unknown_name("option", key, taken))
     checked = {key: value for key, value in options.items() if value is not None}
     if "scale" in checked:
-        checked["scale"] = finite(checked["scale"], "scale")
+        checked["scale"] = coordinate(checked["scale"], "scale")
         if checked["scale"] <= 0:
             raise LevelError(f"scale must be above 0, not {checked['scale']:g}.")
     for key in checked.keys() & {"negate", "degrees"}:

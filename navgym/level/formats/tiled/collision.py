@@ -17,7 +17,7 @@ MAX_LISTED = 30
 
 
 class Conventions:
-    """Recognises walls by properties, names, classes and tile collision shapes. The nearest explicit property wins."""
+    """Recognises walls by properties, names, classes and tile collision shapes. A property that says no wins."""
 
     def __init__(self) -> None:
         self._labels_walls: dict[int, bool] = {}
@@ -25,11 +25,11 @@ class Conventions:
     def reason(self, tags: Tags, has_tile_shape: bool, layer: Layer) -> str | None:
         """Why a tile or object with these tags is a wall, or None."""
         noun = _noun(layer)
-        for holder in (tags, *layer.lineage):
-            if verdict := _verdict(holder):
-                name, is_wall = verdict
-                subject = f"{noun} with" if holder is tags else f"layer {holder.name!r}, by"
-                return f"{subject} the property {name!r}" if is_wall else None
+        verdicts = [(holder, *verdict) for holder in (tags, *layer.lineage) if (verdict := _verdict(holder))]
+        if verdicts:
+            holder, name, _ = verdicts[0]
+            subject = f"{noun} with" if holder is tags else f"layer {holder.name!r}, by"
+            return f"{subject} the property {name!r}" if all(is_wall for *_, is_wall in verdicts) else None
         if label := _wall_label(tags):
             return f"{noun} whose name or class is {label!r}"
         for holder in layer.lineage:
