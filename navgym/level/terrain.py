@@ -1,29 +1,53 @@
-"""Where a level's terrain stops a given body."""
+"""Where a level's terrain stops or slows a given body."""
 
 import shapely
 
 from navgym.body import Body
 from navgym.level.edges import Edges, Stop
+from navgym.level.heights import floor_height, floors_of
 from navgym.level.level import Level
+from navgym.level.risers import as_segments, find_risers, too_much
+
+__all__ = ["closed_areas", "floor_height", "height_edges", "slow_areas"]
 
 
 def closed_areas(level: Level, body: Body) -> dict[Stop, shapely.Geometry]:
     """Hazards, and the water and low ceilings that none of the body's modes can enter."""
-    headroom = body.crawl_height if "crawl" in body.modes else body.height
-    areas = {Stop.HAZARD: level.area_of("hazard"), Stop.CEILING: _lower_than(level, headroom)}
+    too_low = _lower_than(level, body.crawl_height)
+    if "crawl" not in body.modes:
+        too_low = too_low.union(_crawlways(level, body))
+    areas = {Stop.HAZARD: level.area_of("hazard"), Stop.CEILING: too_low}
     if "swim" not in body.modes:
         areas[Stop.WATER] = level.area_of("water")
     return areas
 
 
 def slow_areas(level: Level, body: Body) -> dict[Stop, shapely.Geometry]:
-    """Where a body whose disc touches the area has to swim (WATER) or crawl (CEILING)."""
-    return {Stop.WATER: level.area_of("water"), Stop.CEILING: _lower_than(level, body.height)}
+    """Where a body whose disc touches the area has to swim (WATER) or crawl (CEILING); empty for a mode it lacks."""
+    areas: dict[Stop, shapely.Geometry] = {Stop.WATER: shapely.Polygon(), Stop.CEILING: shapely.Polygon()}
+    if "swim" in body.modes:
+        areas[Stop.WATER] = level.area_of("water")
+    if "crawl" in body.modes:
+        walks = "walk" in body.modes
+        areas[Stop.CEILING] = _crawlways(level, body) if walks else level.bounds.difference(areas[Stop.WATER])
+    return areas
 
 
 def height_edges(level: Level, body: Body) -> list[Edges]:
-    """The rises too high and the drops too deep for the body."""
-    return []
+    """The rises too high for the body, low side on their right, and the drops too deep, high side on their right."""
+    if not floors_of(level):
+        return []
+    risers = find_risers(level, body)
+    return [
+        Edges(Stop.RISE, as_segments(risers, too_much(risers, 1, body.step_height))),
+        Edges(Stop.DROP, as_segments(risers, too_much(risers, -1, body.safe_drop))),
+    ]
+
+
+def _crawlways(level: Level, body: Body) -> shapely.Geometry:
+    """Where it cannot stand, unless it swims there: a swimmer lies as low as a crawler."""
+    low = _lower_than(level, body.height)
+    return low.difference(level.area_of("water")) if "swim" in body.modes else low
 
 
 def _lower_than(level: Level, headroom: float) -> shapely.Geometry:
