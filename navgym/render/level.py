@@ -100,7 +100,7 @@ class _Canvas:
 
     def visible(self, area: shapely.Geometry) -> list[shapely.Polygon]:
         window = shapely.box(*self.window)
-        return polygons_of(area if window.covers(area.envelope) else area.intersection(window))
+        return polygons_of(area if window.covers(shapely.envelope(area)) else window.intersection(area))
 
     def stencil(self, area: shapely.Geometry) -> _Stencil | None:
         polygons = self.visible(area)
@@ -121,7 +121,7 @@ class _Canvas:
             self.image.paste(colour, stencil.corner, stencil.mask.point(lambda value: round(value * opacity)))
 
     def outline(self, area: shapely.Geometry, colour: Colour) -> None:
-        for ring in shapely.get_rings(self.visible(area) or [None]):
+        for ring in shapely.get_rings(np.array(self.visible(area), object)):
             self.pen.line(self.to_pixels(shapely.get_coordinates(ring)).ravel().tolist(), colour, OVERSAMPLING)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from navgym.errors import LevelError
 from navgym.level.formats.limits import MAX_VERTICES, require_within
@@ -94,7 +95,7 @@ def _projection(bounds: np.ndarray, scale: float | None, degrees: bool | None) -
     return lambda points: np.radians(points - (west, south)) * radii, note
 
 
-def _region(properties: dict[str, Any], shape: shapely.Geometry, position: int, to_metres: ToMetres) -> Region:
+def _region(properties: dict[str, Any], shape: BaseGeometry, position: int, to_metres: ToMetres) -> Region:
     name = str(properties.get("name") or "")
     label = f"Region {name!r}" if name else f"Feature {position}"
     keys = with_numbers(properties, label)

@@ -16,7 +16,7 @@ from navgym.level.formats.ros import read_ros
 from navgym.level.formats.text import FileName, coordinate, naming, parse_json, quoted, read_text
 from navgym.level.formats.tiled.reader import read_tiled
 from navgym.level.formats.wkt import read_wkt
-from navgym.level.level import Level
+from navgym.level.level import Level, polygons_of
 
 Reader = Callable[..., Level]
 
@@ -53,7 +53,7 @@ def load_level(path: FileName, **options: Any) -> Level:
     with naming(file):
         reader = _reader_for(file)
         level = reader(file, **_checked(options, reader))
-        if level.unwalled.is_empty:
+        if not polygons_of(level.unwalled):
             raise LevelError("Walls cover all of it, so nothing is walkable.")
     level.name = level.name or file.stem
     return level

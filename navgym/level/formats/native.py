@@ -63,8 +63,9 @@ def _read_area(table: dict[str, Any], key: str, label: str) -> Area:
     if holes:
         cuts = [as_area(hole, f"{label}: hole {position}") for position, hole in enumerate(holes, 1)]
         as_written = shapely.Polygon(table[key], holes)
-        area = as_written if as_written.is_valid else area.difference(shapely.union_all(cuts))
-    pieces = polygons_of(area)
+        pieces = polygons_of(as_written if as_written.is_valid else area.difference(shapely.union_all(cuts)))
+    else:
+        pieces = polygons_of(area)
     for position, part in enumerate(_tables(table.get("parts", []), f"{label}: `parts` must be a list of tables."), 1):
         _check_keys(part, ("polygon", "holes"), f"{label}, part {position}")
         pieces += polygons_of(_read_area(part, "polygon", f"{label}, part {position}"))

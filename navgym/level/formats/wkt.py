@@ -39,4 +39,4 @@ def join_floors(polygons: list[shapely.Polygon], notes: list[str]) -> Area:
     outer, inner = shapely.STRtree(floors).query(floors, "contains")
     if swallowed := len(set(inner[outer != inner])):
         notes.append(f"Polygons that lie within others ({swallowed}) count as floor too. Make obstacles holes.")
-    return shapely.union_all(floors)
+    return as_area(shapely.union_all(floors), "The walkable area")

@@ -13,6 +13,7 @@ from navgym_training.commands.options import add_settings, count, read_settings
 
 if TYPE_CHECKING:
     from PIL import Image, ImageDraw
+    from shapely import Geometry
 
     from navgym.level.level import Level
     from navgym.navmesh import NavMesh, Path
@@ -90,6 +91,12 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def _square_metres(area: Geometry) -> str:
+    import shapely
+
+    return f"{shapely.area(area):,.2f} square metres"
+
+
 def _print_level(level: Level) -> None:
     from navgym.level.level import polygons_of
 
@@ -97,7 +104,7 @@ def _print_level(level: Level) -> None:
     parts = _counted(len(polygons_of(level.walkable)), "part")
     _print_row("level", level.name)
     _print_row("extent", f"x {left:.12g} to {right:.12g}, y {bottom:.12g} to {top:.12g} m")
-    _print_row("walkable", f"{level.walkable.area:,.2f} square metres in {parts}")
+    _print_row("walkable", f"{_square_metres(level.walkable)} in {parts}")
     if kinds := Counter(region.kind for region in level.regions):
         _print_row("regions", ", ".join(f"{number} {kind}" for kind, number in kinds.items()))
     if len(level.pillars):
@@ -111,7 +118,7 @@ def _print_mesh(mesh: NavMesh) -> None:
         _print_row("navmesh", f"empty: no place has room for radius {mesh.radius:g} m. Check the scale and --radius.")
         return
     cells = _counted(len(mesh.cells), "cell")
-    _print_row("navmesh", f"{cells} over {mesh.area.area:,.2f} square metres, for radius {mesh.radius:g} m")
+    _print_row("navmesh", f"{cells} over {_square_metres(mesh.area)}, for radius {mesh.radius:g} m")
 
 
 def _print_path(path: Path) -> None:

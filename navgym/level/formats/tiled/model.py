@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import shapely
+from shapely.geometry.base import BaseGeometry
 
 FLIP_X, FLIP_Y, FLIP_DIAGONAL, TILE_NUMBER = 1 << 31, 1 << 30, 1 << 29, (1 << 28) - 1
 
@@ -23,7 +23,7 @@ class Tile:
     tags: Tags
     size: tuple[float, float]
     offset: tuple[float, float] = (0.0, 0.0)
-    shape: shapely.Geometry | None = None  # from the collision editor
+    shape: BaseGeometry | None = None  # from the collision editor
     anchor: tuple[float, float] = (0.0, 1.0)  # the point that places it as an object, in shares of its size
     fits_grid: bool = False
 
@@ -38,7 +38,7 @@ class Tileset:
 class MapObject:
     number: str
     tags: Tags
-    shape: shapely.Geometry  # empty for a point or a text
+    shape: BaseGeometry  # empty for a point or a text
     has_tile_shape: bool = False
 
 

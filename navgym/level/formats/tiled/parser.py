@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from navgym.errors import LevelError
 from navgym.level.formats.limits import MAX_BYTES, MAX_VERTICES, require_within
@@ -147,7 +148,7 @@ class _Parser:
                 self.templates[name] = as_table(document.get("object"), "Its object"), self._tilesets(entries, file)
         return self.templates[name]
 
-    def _counted(self, shape: shapely.Geometry) -> shapely.Geometry:
+    def _counted(self, shape: BaseGeometry) -> BaseGeometry:
         self.vertex_count += int(shapely.get_num_coordinates(shape))
         require_within(self.vertex_count, MAX_VERTICES, "vertices")
         return shape

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 from shapely import affinity
+from shapely.geometry.base import BaseGeometry
 
 from navgym.errors import LevelError, unknown_name
 from navgym.level.formats.regions import TERRAIN_KEYS, make_region, with_numbers
@@ -15,7 +16,7 @@ from navgym.level.formats.tiled.collision import Choice, Conventions, candidates
 from navgym.level.formats.tiled.model import Layer, Tags, Tile, TiledMap, find_tile
 from navgym.level.formats.tiled.parser import parse_map
 from navgym.level.formats.tiled.shapes import grid_area, merged
-from navgym.level.level import REGION_KINDS, Level, Region, as_area
+from navgym.level.level import REGION_KINDS, Level, Region, as_area, polygons_of
 
 Rule = Conventions | Choice
 
@@ -29,7 +30,7 @@ class Role(NamedTuple):
 
 class Piece(NamedTuple):
     role: Role
-    shape: shapely.Geometry  # in pixels
+    shape: BaseGeometry  # in pixels
     name: str
     label: str  # for complaints
     amount: int = 1  # of tiles or objects
@@ -56,7 +57,7 @@ def read_tiled(path: Path, *, scale: float = 1.0, layers: Any = None, properties
     if tiled.infinite:
         notes.append("The map is infinite, so its bounds are the box around its tiles and walls.")
     level = Level(frame.to_metres(_bounds(tiled, pieces)), regions, notes=notes)
-    if level.unwalled.is_empty:
+    if not polygons_of(level.unwalled):
         raise LevelError(f"Walls cover all of it, from: {'; '.join(map(str, amounts))}. {candidates(tiled)}")
     return level
 
@@ -67,7 +68,7 @@ class _Frame:
     def __init__(self, tiled: TiledMap, scale: float) -> None:
         self.scale, self.tile_width, self.bottom = scale, tiled.cell[0], tiled.size[1] * tiled.cell[1]
 
-    def to_metres(self, shape: shapely.Geometry) -> shapely.Geometry:
+    def to_metres(self, shape: BaseGeometry) -> BaseGeometry:
         upright = affinity.affine_transform(shape, (1, 0, 0, -1, 0, self.bottom))
         return shapely.transform(upright, lambda points: points / self.tile_width * self.scale)
 

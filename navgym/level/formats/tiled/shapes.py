@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 from shapely import affinity
+from shapely.geometry.base import BaseGeometry
 
 from navgym.level.formats.limits import MAX_VERTICES, require_within
 from navgym.level.formats.raster import cells_to_area
@@ -21,7 +22,7 @@ def pixels(table: dict[str, Any], *keys: str) -> list[float]:
     return [coordinate(table.get(key, 0), f"`{key}`") for key in keys]
 
 
-def drawn_shape(table: dict[str, Any], tile_width: float) -> shapely.Geometry:
+def drawn_shape(table: dict[str, Any], tile_width: float) -> BaseGeometry:
     """The area of a rectangle, ellipse, capsule, polygon or polyline."""
     width, height = pixels(table, "width", "height")
     if table.get("point") or table.get("text"):
@@ -45,7 +46,7 @@ def drawn_shape(table: dict[str, Any], tile_width: float) -> shapely.Geometry:
     return _positioned(shape, table)
 
 
-def tile_object_shape(table: dict[str, Any], tile: Tile, gid: int) -> shapely.Geometry:
+def tile_object_shape(table: dict[str, Any], tile: Tile, gid: int) -> BaseGeometry:
     """The area of a tile placed as an object: its collision shape, or else all of it."""
     width, height = (given or own for given, own in zip(pixels(table, "width", "height"), tile.size, strict=True))
     shape = _flipped(shapely.box(0, 0, *tile.size) if tile.shape is None else tile.shape, tile.size, gid)
@@ -54,10 +55,10 @@ def tile_object_shape(table: dict[str, Any], tile: Tile, gid: int) -> shapely.Ge
     return _positioned(affinity.affine_transform(shape, (across, 0, 0, down, left, top)), table)
 
 
-def grid_area(grid: np.ndarray, tiles: dict[int, Tile], cell: tuple[int, int]) -> shapely.Geometry:
+def grid_area(grid: np.ndarray, tiles: dict[int, Tile], cell: tuple[int, int]) -> BaseGeometry:
     """The area of the given tiles wherever the grid has them: their collision shapes, or else their cells."""
     square = shapely.box(0, 0, *cell)
-    shapes = {gid: _in_cell(tile, gid, cell) for gid, tile in tiles.items() if tile.shape is not None}
+    shapes = {gid: _in_cell(tile.shape, tile, gid, cell) for gid, tile in tiles.items() if tile.shape is not None}
     shapes = {gid: shape for gid, shape in shapes.items() if not shape.equals(square)}
     filled = cells_to_area(np.isin(grid, [gid for gid in tiles if gid not in shapes]))
     whole_cells = shapely.transform(filled, lambda points: points * cell)
@@ -72,28 +73,28 @@ def grid_area(grid: np.ndarray, tiles: dict[int, Tile], cell: tuple[int, int]) -
     return merged([whole_cells, *shapely.transform(copies, lambda points: points + shifts)])
 
 
-def merged(shapes: Sequence[shapely.Geometry]) -> shapely.Geometry:
+def merged(shapes: Sequence[BaseGeometry]) -> BaseGeometry:
     """The union of shapes, any of which rounding may have left invalid."""
     return shapely.union_all(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
 
 
-def _filled(points: Sequence[Sequence[float]]) -> shapely.Geometry:
+def _filled(points: Sequence[Sequence[float]]) -> BaseGeometry:
     return merged([shapely.Polygon(points)]) if len(points) > 3 or len({*map(tuple, points)}) == 3 else NOTHING
 
 
-def _line(points: Sequence[Sequence[float]], tile_width: float) -> shapely.Geometry:
+def _line(points: Sequence[Sequence[float]], tile_width: float) -> BaseGeometry:
     if len({*map(tuple, points)}) < 2:
         return NOTHING
     return shapely.LineString(points).buffer(LINE_WIDTH * tile_width / 2, cap_style="square", join_style="mitre")
 
 
-def _positioned(shape: shapely.Geometry, table: dict[str, Any]) -> shapely.Geometry:
+def _positioned(shape: BaseGeometry, table: dict[str, Any]) -> BaseGeometry:
     x, y, rotation = pixels(table, "x", "y", "rotation")
     cos, sin = (round(float(part(np.radians(rotation))), 15) for part in (np.cos, np.sin))  # exact at right angles
     return affinity.affine_transform(shape, (cos, -sin, sin, cos, x, y))
 
 
-def _flipped(shape: shapely.Geometry, size: tuple[float, float], gid: int) -> shapely.Geometry:
+def _flipped(shape: BaseGeometry, size: tuple[float, float], gid: int) -> BaseGeometry:
     if gid & FLIP_X:
         shape = affinity.affine_transform(shape, (-1, 0, 0, 1, size[0], 0))
     if gid & FLIP_Y:
@@ -101,9 +102,9 @@ def _flipped(shape: shapely.Geometry, size: tuple[float, float], gid: int) -> sh
     return shape
 
 
-def _in_cell(tile: Tile, gid: int, cell: tuple[int, int]) -> shapely.Geometry:
+def _in_cell(shape: BaseGeometry, tile: Tile, gid: int, cell: tuple[int, int]) -> BaseGeometry:
     """A tile's collision shape in the cell at (0, 0). A tile of another size shares the cell's bottom left corner."""
-    shape, (width, height) = tile.shape, tile.size
+    width, height = tile.size
     if tile.fits_grid:
         shape, (width, height) = affinity.scale(shape, cell[0] / width, cell[1] / height, origin=(0, 0)), cell
     if gid & FLIP_DIAGONAL:
