@@ -11,7 +11,7 @@ from navgym.crowd.vectors import cross, dot, vector_at
 from navgym.level.barriers import Barriers, gather, offset_from
 from navgym.level.edges import Stop
 
-MAX_WALLS = 512  # faces and corners heeded at once; the nearest are kept
+MAX_WALLS = 2048  # faces and corners heeded at once; the nearest are kept
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 # `offset` leads from the agent to the neighbour, `contact` is the distance at which the two touch, and `share` is the
@@ -123,9 +123,9 @@ def survey(problem: Problem, rules: Rules, world: int, body: int, seen: Surround
 
 @lean_kernel
 def _parting_offset(body: int, other: int) -> complex:
-    """A tiny offset for two agents on one spot: opposite for the two, and different for each pair."""
-    angle, length = GOLDEN_ANGLE * (body + other), 1e-9 if body < other else -1e-9
-    return complex(length * math.cos(angle), length * math.sin(angle))
+    """For agents on one spot: as if they stood on a tiny circle, so that each has its own way out."""
+    own, others = GOLDEN_ANGLE * body, GOLDEN_ANGLE * other
+    return complex(math.cos(others) - math.cos(own), math.sin(others) - math.sin(own)) * 1e-9
 
 
 @lean_kernel
