@@ -26,7 +26,7 @@ AGENT = np.dtype(
         ("target", "c16"),  # the top of the route
         ("onward", "c16"),  # from the target to the next point of the route
         ("into_corner", "c16"),  # from the target into the obstacle that it is a corner of
-        ("scanned_at", "c16"),  # where it last looked far ahead
+        ("scanned_at", "c16"),  # where it took this target, or last looked far ahead
         ("mended_before", "c16"),  # the last planned point, above which `mends` corners were put back
         ("end", "c16"),  # the point of the mesh that stands for the goal
         ("goal", "c16"),
@@ -206,4 +206,5 @@ def _is_taking_off(turns: np.ndarray, agent: np.record, route: np.ndarray, depth
         return False
     takeoff = turns[route[depth - 1]]
     past = position - takeoff.point
-    return dot(past, takeoff.ahead) > 0 and length(past) < (LONGEST_STRIDE if position != agent.anchor else agent.near)
+    has_overshot = dot(past, takeoff.point - agent.scanned_at) > 0
+    return dot(past, takeoff.ahead) > 0 and length(past) < (LONGEST_STRIDE if has_overshot else 3 * agent.near)
