@@ -3,6 +3,7 @@
 from navgym.level.generators.barn_lane import clutter
 from navgym.level.generators.building import rooms
 from navgym.level.generators.field import obstacle_field
+from navgym.level.generators.landscape import terrain
 from navgym.level.generators.scanned import ragged
 
-__all__ = ["clutter", "obstacle_field", "ragged", "rooms"]
+__all__ = ["clutter", "obstacle_field", "ragged", "rooms", "terrain"]

@@ -34,6 +34,10 @@ class Scatter:
         self.gap = gap
         self._placed: list[tuple[shapely.Geometry, float, float, float, float]] = []
 
+    def is_taken(self, frame: Frame) -> bool:
+        """A quick first test: whether the frame's place is well within the reach of a placed shape."""
+        return any(math.hypot(frame.x - x, frame.y - y) < reach / 2 + self.gap for _, x, y, reach, _ in self._placed)
+
     def add(self, shape: shapely.Geometry, frame: Frame, reach: float, thickness: float = 0.0) -> bool:
         """Place `shape`, grown by `thickness`, if it has room. Grown, it lies within `reach` of its frame."""
         x, y, gap = frame.x, frame.y, self.gap
