@@ -19,6 +19,7 @@ from navgym.navmesh.mesh import (
     TURN,
     Meshes,
     as_complex,
+    as_index,
     as_pairs,
     cross,
     length,
@@ -163,7 +164,7 @@ def _find_corners(cells: np.ndarray, sides: np.ndarray, turns: np.ndarray) -> in
 @lean_kernel
 def _next_around(cells: np.ndarray, sides: np.ndarray, side: int) -> int:
     """The next side counter-clockwise that starts at the same vertex, or -1 at a wall."""
-    return np.int64(sides[side_before(cells[sides[side].cell], side)].twin)
+    return as_index(sides[side_before(cells[sides[side].cell], side)].twin)
 
 
 @lean_kernel

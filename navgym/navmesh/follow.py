@@ -10,7 +10,7 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.navmesh.locate import set_inside
-from navgym.navmesh.mesh import cross, dot, length, scaled
+from navgym.navmesh.mesh import as_index, cross, dot, length, scaled
 from navgym.navmesh.sight import CLEAR, NO_LIMIT, Wedge, hiding_side, inset_end, walk, whole_view
 
 LOST = -1  # in place of a mesh
@@ -18,6 +18,7 @@ MOST_SLIDES = 32  # corners that an anchor may slide past in one step
 MOST_DETOUR = 0.1  # metres that mending may add before a search is called for
 STRAY = 0.5  # metres off its line after which an agent looks for waypoints far ahead
 LONGEST_STRIDE = 0.8  # metres by which an agent may overshoot a take-off and still go on over the ledge
+DROP_HALF_WIDTH = 0.15  # metres to either side of a drop within which an agent is still on it
 LOOK_AHEAD = 12  # waypoints that an agent tries when it has strayed, besides the goal
 
 AGENT = np.dtype(
@@ -74,7 +75,7 @@ def aim(turns: np.ndarray, agent: np.record, route: np.ndarray, wedge: Wedge) ->
 
 @lean_kernel
 def look_at(ground: Ground, agent: np.record, point: complex) -> tuple[bool, Wedge]:
-    _, wall, wedge = walk(ground.cells, ground.sides, np.int64(agent.cell), agent.anchor, point, whole_view(point))
+    _, wall, wedge = walk(ground.cells, ground.sides, as_index(agent.cell), agent.anchor, point, whole_view(point))
     return wall == CLEAR, wedge
 
 
@@ -82,8 +83,8 @@ def look_at(ground: Ground, agent: np.record, point: complex) -> tuple[bool, Wed
 def move_anchor(cells: np.ndarray, sides: np.ndarray, agent: np.record, position: complex) -> bool:
     """Bring the anchor as near the agent as it gets by sliding along walls. False if it is caught in a corner."""
     is_free = False
-    cell, anchor = np.int64(agent.cell), agent.anchor
-    wedge = Wedge(agent.target, np.int64(agent.right), np.int64(agent.left))
+    cell, anchor = as_index(agent.cell), agent.anchor
+    wedge = Wedge(agent.target, as_index(agent.right), as_index(agent.left))
     for slide in range(MOST_SLIDES):
         cell, wall, wedge = walk(cells, sides, cell, anchor, position, wedge)
         if wall == CLEAR:
@@ -115,7 +116,7 @@ def _skip_to(ground: Ground, agent: np.record, route: np.ndarray, depth: int) ->
         while agent.depth > depth:
             agent.depth -= 1
             agent.mends = max(agent.mends - 1, 0)
-            following = point_at(ground.turns, agent, route, np.int64(agent.depth))
+            following = point_at(ground.turns, agent, route, as_index(agent.depth))
             agent.beyond, agent.target = agent.beyond - length(following - agent.target), following
         aim(ground.turns, agent, route, wedge)
     return in_sight
@@ -124,10 +125,10 @@ def _skip_to(ground: Ground, agent: np.record, route: np.ndarray, depth: int) ->
 @lean_kernel
 def _regain_sight(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
     """If the anchor has left the wedge, look again, and put a corner that now hides the target on the route."""
-    hiding = hiding_side(ground.sides, Wedge(agent.target, np.int64(agent.right), np.int64(agent.left)), agent.anchor)
-    if hiding == NO_LIMIT or _skip_to(ground, agent, route, np.int64(agent.depth)):
+    hiding = hiding_side(ground.sides, Wedge(agent.target, as_index(agent.right), as_index(agent.left)), agent.anchor)
+    if hiding == NO_LIMIT or _skip_to(ground, agent, route, as_index(agent.depth)):
         return True
-    if agent.depth and _skip_to(ground, agent, route, np.int64(agent.depth - 1)):
+    if agent.depth and _skip_to(ground, agent, route, as_index(agent.depth - 1)):
         return True
     turn = ground.sides[hiding].turn
     if turn < 0 or agent.depth == len(route):
@@ -159,12 +160,12 @@ def _skip_ahead(ground: Ground, agent: np.record, route: np.ndarray) -> bool:
     line = agent.target - agent.scanned_at
     if cross(line, agent.anchor - agent.scanned_at) ** 2 > STRAY**2 * dot(line, line):
         agent.scanned_at = agent.anchor
-        if agent.depth and not _skip_to(ground, agent, route, np.int64(0)):
+        if agent.depth and not _skip_to(ground, agent, route, as_index(0)):
             for depth in range(max(agent.depth - LOOK_AHEAD, 1), agent.depth):
                 if _skip_to(ground, agent, route, depth):
                     break
     while agent.depth and not _bends_round_target(agent, agent.anchor):
-        if not _skip_to(ground, agent, route, np.int64(agent.depth - 1)):
+        if not _skip_to(ground, agent, route, as_index(agent.depth - 1)):
             return agent.hand == 0
         agent.scanned_at = agent.anchor
     return True
@@ -190,7 +191,7 @@ def waypoint_of(
         agent.depth == 0 and length(agent.end - position) <= agent.near + length(agent.end - agent.goal)
     ):
         return agent.goal, length(agent.goal - position), -1
-    waypoint, beyond, depth = agent.target, agent.beyond, np.int64(agent.depth)
+    waypoint, beyond, depth = agent.target, agent.beyond, as_index(agent.depth)
     distance = length(waypoint - position)
     while depth >= 0 and (distance < agent.near or _is_taking_off(turns, agent, route, depth, position)):
         depth -= 1
@@ -204,7 +205,18 @@ def _is_taking_off(turns: np.ndarray, agent: np.record, route: np.ndarray, depth
     """Whether the agent has passed a take-off and is on its way to the ledge."""
     if agent.hand or depth == 0 or turns[route[depth - 1]].landing < 0:
         return False
+    if depth == agent.depth and is_dropping(turns, agent, route, position):
+        return True
     takeoff = turns[route[depth - 1]]
     past = position - takeoff.point
     has_overshot = dot(past, takeoff.point - agent.scanned_at) > 0
     return dot(past, takeoff.ahead) > 0 and length(past) < (LONGEST_STRIDE if has_overshot else 3 * agent.near)
+
+
+@lean_kernel
+def is_dropping(turns: np.ndarray, agent: np.record, route: np.ndarray, position: complex) -> bool:
+    """Whether the agent is on the line from its target, a take-off, to the landing. No mesh lies there."""
+    if agent.hand or agent.depth == 0 or turns[route[agent.depth - 1]].landing < 0:
+        return False
+    ahead, past = turns[route[agent.depth - 1]].ahead, position - agent.target
+    return 0 < dot(past, ahead) < length(agent.onward) - agent.near and abs(cross(ahead, past)) < DROP_HALF_WIDTH

@@ -13,7 +13,7 @@ from navgym.level.level import Level
 from navgym.level.terrain import height_edges
 from navgym.navmesh.build import mark_dead_ends
 from navgym.navmesh.locate import cell_at
-from navgym.navmesh.mesh import FENCE, TURN, Meshes, as_pairs
+from navgym.navmesh.mesh import FENCE, TURN, Meshes, as_index, as_pairs
 from navgym.navmesh.space import ARC_STEP
 from navgym.world.sweep import sweep_level
 
@@ -34,7 +34,8 @@ class Heights(NamedTuple):
     def of(cls, level: Level, body: Body, origin: complex) -> "Heights":
         edges = [Edges(kind, segments - [origin.real, origin.imag]) for kind, segments in height_edges(level, body)]
         rises, falls = (compile_edges([e for e in edges if e.kind == kind]) for kind in (Stop.RISE, Stop.DROP))
-        return cls(*(pool.barriers[pool.barriers["length"] > 0] for pool in (rises, falls)), rises)
+        rise_faces, fall_faces = (pool.barriers[pool.barriers["length"] > 0] for pool in (rises, falls))
+        return cls(rise_faces, fall_faces, rises)
 
 
 def _vectors(faces: np.ndarray, prefix: str) -> np.ndarray:
@@ -59,7 +60,7 @@ def bands(faces: np.ndarray, depth: float, brink: float) -> np.ndarray:
         ]
     )
     # Rounding gives neighbours the very same corners, and lines need no geometry for each point as multipoints do.
-    return shapely.convex_hull(shapely.linestrings(as_pairs(points).round(8)))
+    return np.asarray(shapely.convex_hull(shapely.linestrings(as_pairs(points).round(8))))
 
 
 def _cap(left_turn: np.ndarray, behind: float, overhang: float) -> np.ndarray:
@@ -126,7 +127,7 @@ def _land(
         if takeoff.cell < 0:
             continue
         top, way = takeoff.point, takeoff.ahead
-        free = sweep_level(rises, np.int64(0), top.real, top.imag, way.real, way.imag, LONGEST_DROP, radius)[0]
+        free = sweep_level(rises, as_index(0), top.real, top.imag, way.real, way.imag, LONGEST_DROP, radius)[0]
         distance = brink + radius + 2 * SLACK
         while distance < free and landing.cell < 0:
             landing.point = top + way * distance

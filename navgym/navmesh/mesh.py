@@ -1,7 +1,7 @@
 """The arrays that kernels read a mesh from. Points are complex numbers, measured from the mesh's origin."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -9,6 +9,10 @@ from navgym.compiled import lean_kernel
 
 ON_EDGE = 1e-8  # metres: a point this near a cell is in it
 INSET = 1e-6  # metres: how far followed points are set off the walls, so that no sight line grazes a vertex
+
+# numba compiles a kernel anew for each integer width and each constant that it is passed, unless they are cast.
+as_index = cast(Callable[[int], int], np.int64)
+as_flag = cast(Callable[[bool], bool], np.bool_)
 
 # A side of a cell, which lies to its left. Across it lie the side `twin` and the cell `beyond`; both are -1 at a wall.
 # `turn` is the turn at its start, or -1, and `inset` is its start moved off the walls.
@@ -30,7 +34,8 @@ CELL = np.dtype(
 )
 # A place where a shortest path may bend: a corner that juts into the space, or an end of a drop from a ledge.
 # At a corner the space spans counter-clockwise from the unit vector `ahead` to `back`, and of the sides that start
-# there `first_side` and `last_side` are in the first and last cell. A take-off has its `landing` `ahead`. Unused ones are -1.
+# there `first_side` and `last_side` are in the first and last cell. A take-off has its `landing` straight `ahead`.
+# Unused indices are -1.
 TURN = np.dtype(
     [(name, "c16") for name in ("point", "inset", "ahead", "back")]
     + [(name, "i4") for name in ("first_side", "last_side", "landing", "cell")]

@@ -165,7 +165,8 @@ class NavMesh:
     def _open_ground(self) -> shapely.Geometry:
         if self.level.is_flat:
             return self.level.unwalled
-        return self.level.unwalled.difference(shapely.union_all(list(closed_areas(self.level, self.body).values())))
+        closed = shapely.union_all(list(closed_areas(self.level, self.body).values()))
+        return shapely.difference(self.level.unwalled, closed)
 
     def _usable(self, point: Any, role: str) -> "_End":
         """The point, or the nearest usable one if it is only a little too near a wall."""
@@ -193,12 +194,12 @@ class NavMesh:
         level, place = self.level, shapely.Point(point.real, point.imag)
         if not any(shapely.Polygon(polygon.exterior).covers(place) for polygon in polygons_of(level.bounds)):
             return "outside the level or inside a wall"
-        if not level.unwalled.covers(place):
+        if not shapely.covers(level.unwalled, place):
             return "inside a wall"
         if (np.abs(as_complex(level.pillars[:, :2]) - point) < level.pillars[:, 2]).any():
             return "inside a pillar"
         for kind, area in closed_areas(level, self.body).items():
-            if area.covers(place):
+            if shapely.covers(area, place):
                 return _CLOSED[kind]
         return f"in a place too {'narrow' if level.is_flat else 'narrow or steep'} for a radius of {self.radius:g} m"
 

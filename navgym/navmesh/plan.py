@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
-from navgym.navmesh.follow import LOST, Ground, aim, keep_up, look_at, move_anchor, point_at, waypoint_of
+from navgym.navmesh.follow import LOST, Ground, aim, is_dropping, keep_up, look_at, move_anchor, point_at, waypoint_of
 from navgym.navmesh.locate import cell_at, is_fenced_off, nearest, set_inside
-from navgym.navmesh.mesh import Meshes, length
+from navgym.navmesh.mesh import Meshes, as_flag, as_index, length
 from navgym.navmesh.search import shortest_route
 
 RETRY_AFTER = 8  # updates before an agent without a path searches again
@@ -79,7 +79,7 @@ def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex
             cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
             if cost < longest:
                 agent.mesh, agent.near, agent.least_left = choice.mesh, choice.near, np.inf
-                _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, np.int64(0), turns)
+                _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, as_index(0), turns)
                 return
             if cost < np.inf:
                 agent.wait = RETRY_DETOUR_AFTER
@@ -89,7 +89,7 @@ def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex
 @lean_kernel
 def _anchor_goal(pool: Meshes, mesh: np.record, agent: np.record, reach: float) -> int:
     """Find the point of a mesh that stands for the goal. Returns its part, or -1."""
-    cell, end = nearest(pool, mesh, agent.goal, reach, np.bool_(True))
+    cell, end = nearest(pool, mesh, agent.goal, reach, as_flag(True))
     if cell < 0:
         return -1
     agent.end = set_inside(pool.cells[cell], end)
@@ -99,7 +99,7 @@ def _anchor_goal(pool: Meshes, mesh: np.record, agent: np.record, reach: float) 
 @lean_kernel
 def _anchor_agent(pool: Meshes, mesh: np.record, agent: np.record, position: complex, reach: float, part: int) -> bool:
     """Find the point of a mesh that stands for the agent. False if no path can lead from there to `part`."""
-    cell, anchor = nearest(pool, mesh, position, reach, np.bool_(False))
+    cell, anchor = nearest(pool, mesh, position, reach, as_flag(False))
     if cell < 0:
         return False
     agent.cell, agent.anchor = cell, set_inside(pool.cells[cell], anchor)
@@ -110,7 +110,7 @@ def _anchor_agent(pool: Meshes, mesh: np.record, agent: np.record, position: com
 @lean_kernel
 def _rejoining_point(turns: np.ndarray, agent: np.record, route: np.ndarray) -> tuple[int, complex, float]:
     """A corner some way down the route: its depth (0 if there is none), its place and the length beyond it."""
-    depth, point, beyond = np.int64(agent.depth), agent.target, agent.beyond
+    depth, point, beyond = as_index(agent.depth), agent.target, agent.beyond
     while depth and (agent.beyond - beyond < REJOIN_AFTER or turns[route[depth - 1]].first_side < 0):
         depth -= 1
         following = point_at(turns, agent, route, depth)
@@ -147,7 +147,7 @@ def _stays_anchored(pool: Meshes, agent: np.record, position: complex) -> bool:
     if distance > agent.reach or is_fenced_off(pool.fences, mesh, position, agent.anchor):
         return False
     clearly_nearer = distance - agent.near / 2
-    return is_free or clearly_nearer <= 0 or nearest(pool, mesh, position, clearly_nearer, np.bool_(False))[0] < 0
+    return is_free or clearly_nearer <= 0 or nearest(pool, mesh, position, clearly_nearer, as_flag(False))[0] < 0
 
 
 @lean_kernel
@@ -172,6 +172,8 @@ def follow_all(
         if active[row] and agent.level >= 0 and length(position) < np.inf:
             if agent.mesh == LOST:
                 agent.wait -= 1
+            elif is_dropping(pool.turns, agent, route, position):
+                pass
             elif not _stays_anchored(pool, agent, position):
                 agent.wait = DUE
             elif not keep_up(ground, agent, route):

@@ -11,7 +11,7 @@ import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
 from navgym.navmesh.locate import holds, members_at
-from navgym.navmesh.mesh import ON_EDGE, Meshes, cross, dot, length, scaled, side_after, side_before
+from navgym.navmesh.mesh import ON_EDGE, Meshes, as_index, cross, dot, length, scaled, side_after, side_before
 
 OVERLAP = 1e-6  # radians: how far a shadow reaches back into the light
 START = -1  # in place of a turn
@@ -77,10 +77,10 @@ def _run(search: _Search, pool: Meshes, mesh: np.record, start: complex, goal: c
     for index in range(len(search.visits)):
         search.visits[index].cost, search.visits[index].expanded = np.inf, 0
     _mark_goal(search, pool, mesh)
-    _push(search.heap, progress, 0.0, _View(np.int64(START), start, 0.0, 0j, 0j), np.int64(AT_ROOT))
+    _push(search.heap, progress, 0.0, _View(as_index(START), start, 0.0, 0j, 0j), as_index(AT_ROOT))
     while progress.queued and search.heap[0].estimate < progress.best and not progress.overflowed:
         cone = search.heap[0]
-        root, side = np.int64(cone.root), np.int64(cone.side)
+        root, side = as_index(cone.root), as_index(cone.side)
         if root == START:
             view = _View(root, start, 0.0, cone.right, cone.left)
         else:
@@ -89,12 +89,12 @@ def _run(search: _Search, pool: Meshes, mesh: np.record, start: complex, goal: c
             )
         _pop(search.heap, progress)
         if side != AT_ROOT:
-            _look_into(search, view, np.int64(search.sides[side].beyond), np.int64(search.sides[side].twin))
+            _look_into(search, view, as_index(search.sides[side].beyond), as_index(search.sides[side].twin))
         elif root == START or search.turns[root].first_side < 0:
             first, end = members_at(pool, mesh, view.eye)
             for member in range(first, end):
                 if holds(search.sides, search.cells[pool.members[member]], view.eye):
-                    _look_into(search, view, np.int64(pool.members[member]), np.int64(AT_ROOT))
+                    _look_into(search, view, as_index(pool.members[member]), as_index(AT_ROOT))
         elif not search.visits[root - mesh.first_turn].expanded:
             search.visits[root - mesh.first_turn].expanded = 1
             _look_behind(search, view)
@@ -126,15 +126,15 @@ def _look_behind(search: _Search, view: _View) -> None:
         view = _View(view.root, view.eye, view.cost, 0j, way * complex(1, OVERLAP))
     else:
         view = _View(view.root, view.eye, view.cost, way * complex(1, -OVERLAP), 0j)
-    side = np.int64(turn.first_side if turns_right else turn.last_side)
+    side = as_index(turn.first_side if turns_right else turn.last_side)
     while side >= 0:
         leaving = search.sides[side]
-        _look_into(search, view, np.int64(leaving.cell), np.int64(AT_ROOT))
+        _look_into(search, view, as_index(leaving.cell), as_index(AT_ROOT))
         if turns_right:
             arriving = search.sides[side_before(search.cells[leaving.cell], side)]
             side = arriving.twin if cross(arriving.start - view.eye, view.left) > 0 else -1
         elif leaving.twin >= 0 and cross(view.right, leaving.end - view.eye) > 0:
-            side = side_after(search.cells[leaving.beyond], np.int64(leaving.twin))
+            side = side_after(search.cells[leaving.beyond], as_index(leaving.twin))
         else:
             side = -1
 
@@ -149,18 +149,18 @@ def _look_into(search: _Search, view: _View, cell_index: int, entry: int) -> Non
             progress.best, progress.last_turn = cost, view.root
     for takeoff in range(cell.first_takeoff, cell.end_takeoff):
         if entry == AT_ROOT or _sees(view, search.turns[takeoff].point):
-            _drop_from(search, view, np.int64(takeoff))
+            _drop_from(search, view, as_index(takeoff))
     for index in range(cell.first, cell.end):
         if index == entry:
             continue
         side = search.sides[index]
         if side.turn >= 0 and _sees(view, side.start):
-            _reach_corner(search, view, np.int64(side.turn))
+            _reach_corner(search, view, as_index(side.turn))
         if side.twin < 0:
             continue
         is_dead_end = search.cells[side.beyond].way_out == cell_index
         if not is_dead_end or search.marks[side.beyond - progress.first_cell] != UNMARKED:
-            _look_through(search, view, np.int64(index))
+            _look_through(search, view, as_index(index))
 
 
 @lean_kernel
@@ -224,17 +224,17 @@ def _reach_corner(search: _Search, view: _View, index: int) -> None:
         search.visits[index - search.progress.first_turn].expanded = 1  # met head on
         return
     estimate = view.cost + distance + length(search.progress.goal - turn.point)
-    _push(search.heap, search.progress, estimate, _View(index, turn.point, 0.0, 0j, 0j), np.int64(AT_ROOT))
+    _push(search.heap, search.progress, estimate, _View(index, turn.point, 0.0, 0j, 0j), as_index(AT_ROOT))
 
 
 @lean_kernel
 def _drop_from(search: _Search, view: _View, takeoff: int) -> None:
-    landing = np.int64(search.turns[takeoff].landing)
+    landing = as_index(search.turns[takeoff].landing)
     top, bottom = search.turns[takeoff].point, search.turns[landing].point
     cost = view.cost + length(top - view.eye)
     if _improves(search, takeoff, view.root, cost) and _improves(search, landing, takeoff, cost + length(bottom - top)):
         estimate = cost + length(bottom - top) + length(search.progress.goal - bottom)
-        _push(search.heap, search.progress, estimate, _View(landing, bottom, 0.0, 0j, 0j), np.int64(AT_ROOT))
+        _push(search.heap, search.progress, estimate, _View(landing, bottom, 0.0, 0j, 0j), as_index(AT_ROOT))
 
 
 @lean_kernel

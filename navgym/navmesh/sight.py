@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.navmesh.mesh import cross, side_after
+from navgym.navmesh.mesh import as_index, cross, side_after
 
 CLEAR = -1  # in place of a wall
 NO_LIMIT = -1  # in place of a side
@@ -21,7 +21,7 @@ class Wedge(NamedTuple):
 
 @lean_kernel
 def whole_view(eye: complex) -> Wedge:
-    return Wedge(eye, np.int64(NO_LIMIT), np.int64(NO_LIMIT))
+    return Wedge(eye, as_index(NO_LIMIT), as_index(NO_LIMIT))
 
 
 @lean_kernel
@@ -44,7 +44,7 @@ def _narrowed(sides: np.ndarray, wedge: Wedge, door: int) -> Wedge:
         if right == NO_LIMIT or cross(sides[right].start - eye, to_start) > 0:
             right = door
         if left == NO_LIMIT or cross(to_end, sides[left].start - eye) > 0:
-            left = np.int64(sides[door].twin)
+            left = as_index(sides[door].twin)
     return Wedge(eye, right, left)
 
 
@@ -75,8 +75,8 @@ def walk(
         door = _exit_side(sides, cells[cell], start, end)
         if door == CLEAR or sides[door].twin < 0:
             break
-        wedge = _narrowed(sides, wedge, np.int64(sides[door].twin) if towards_eye else door)
-        cell = np.int64(sides[door].beyond)
+        wedge = _narrowed(sides, wedge, as_index(sides[door].twin) if towards_eye else door)
+        cell = as_index(sides[door].beyond)
     return cell, door, wedge
 
 

@@ -27,7 +27,7 @@ def shrunk(area: shapely.Geometry, radius: float) -> shapely.Geometry:
     """
     polygons = shapely.orient_polygons(polygons_of(area))
     if radius == 0 or not len(polygons):
-        return shapely.multipolygons(polygons) if len(polygons) else shapely.Polygon()
+        return shapely.MultiPolygon(list(polygons))
     area, typical_edge = _chamfered(polygons, radius * CHAMFER)
     # Offsets far wider than the edges are long cross each other without end: pixel maps shrink in doubling stages.
     halvings = int(np.clip(np.log2(2.5 * radius / typical_edge), 0, MOST_HALVINGS))
@@ -53,10 +53,9 @@ def _chamfered(polygons: np.ndarray, size: float) -> tuple[shapely.Geometry, flo
     piece = np.arange(len(corner)) - (np.cumsum(pieces) - pieces)[corner]
     step = (right_turn / pieces)[corner]
     offset = size * 1j * arriving[corner] * np.exp(-1j * step * (piece + 0.5)) * (pieces[corner] > 1)
-    new_rings = shapely.linearrings(as_pairs(points[corner] + offset), indices=ring[corner])
-    return shapely.multipolygons(shapely.polygons(new_rings, indices=polygon_of_ring)), float(
-        np.median(np.abs(leaving))
-    )
+    new_rings = np.asarray(shapely.linearrings(as_pairs(points[corner] + offset), indices=ring[corner]))
+    new_polygons = np.asarray(shapely.polygons(new_rings, indices=polygon_of_ring))
+    return shapely.MultiPolygon(list(new_polygons)), float(np.median(np.abs(leaving)))
 
 
 def grown_pillars(centres: np.ndarray, radii: np.ndarray, radius: float) -> np.ndarray:
@@ -67,12 +66,13 @@ def grown_pillars(centres: np.ndarray, radii: np.ndarray, radius: float) -> np.n
     pillar = np.repeat(np.arange(len(centres)), corners)
     corner = np.arange(len(pillar)) - (np.cumsum(corners) - corners)[pillar]
     spokes = (grown / np.cos(np.pi / corners))[pillar] * np.exp(2j * np.pi * (corner + 0.5) / corners[pillar])
-    return shapely.polygons(shapely.linearrings(as_pairs(centres[pillar] + spokes), indices=pillar))
+    rings = np.asarray(shapely.linearrings(as_pairs(centres[pillar] + spokes), indices=pillar))
+    return np.asarray(shapely.polygons(rings))
 
 
 def without(area: shapely.Geometry, obstacles: np.ndarray) -> shapely.Geometry:
     """An area less an array of polygons, which may overlap."""
     if not len(obstacles):
         return area
-    together = shapely.multipolygons(obstacles)
-    return area.difference(together if together.is_valid else shapely.union_all(obstacles))
+    together = shapely.MultiPolygon(list(obstacles))
+    return shapely.difference(area, together if together.is_valid else shapely.union_all(obstacles))

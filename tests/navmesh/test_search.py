@@ -52,17 +52,21 @@ def test_grid_paths_that_graze_many_corners_are_exact_even_when_turned(seed):
         np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("seed", "offset"), [(0, 0), (1, 5e6)])
-def test_a_speckled_grid_whose_holes_touch_gives_the_same_paths_when_turned_and_moved(seed, offset):
+# GEOS 3.14 cannot triangulate 59 and 106 as they stand.
+@pytest.mark.parametrize(("seed", "offset"), [(13, 5e6), (54, 5e6), (59, 0), (106, 5e6)])
+def test_a_speckled_grid_gives_the_same_paths_when_turned_and_moved(seed, offset):
     rng = np.random.default_rng(seed)
-    cells = rng.random((100, 100)) > 0.25
-    area, turn = cells_to_area(cells), np.array([[0.03, 0.04], [-0.04, 0.03]])
-    trips = rng.choice(np.argwhere(cells)[:, ::-1], (40, 2))
+    cells = rng.random((20, 20)) > rng.uniform(0.1, 0.35)
+    area, corners = cells_to_area(cells), np.argwhere(cells)[:, ::-1]
+    points = corners[rng.choice(len(corners), 10, replace=False)] + rng.choice([0, 0, 0.5], (10, 2))
+    angle = rng.uniform(0, 6)
+    turn = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]]) * 0.05
     mesh, moved = NavMesh(Level(area), 0), NavMesh(Level(shapely.transform(area, lambda xy: xy @ turn + offset)), 0)
+    trips = np.array(list(itertools.permutations(points, 2)))
     expected = np.array([length_or_infinity(mesh, *trip) for trip in trips])
     assert np.isfinite(expected).sum() > 30
     found = [length_or_infinity(moved, *trip) for trip in trips @ turn + offset]
-    np.testing.assert_allclose(found, expected * 0.05, atol=1e-5)
+    np.testing.assert_allclose(found, expected * 0.05, atol=1e-6)
 
 
 def test_the_way_round_a_pillar_is_within_half_a_percent_of_tangents_and_arc():
