@@ -15,7 +15,7 @@ def closed_areas(level: Level, body: Body) -> dict[Stop, shapely.Geometry]:
     """Hazards, and the water and low ceilings that none of the body's modes can enter."""
     too_low = _lower_than(level, body.crawl_height)
     if "crawl" not in body.modes:
-        too_low = too_low.union(_crawlways(level, body))
+        too_low = shapely.union(too_low, _crawlways(level, body))
     areas = {Stop.HAZARD: level.area_of("hazard"), Stop.CEILING: too_low}
     if "swim" not in body.modes:
         areas[Stop.WATER] = level.area_of("water")
@@ -47,7 +47,7 @@ def height_edges(level: Level, body: Body) -> list[Edges]:
 def _crawlways(level: Level, body: Body) -> shapely.Geometry:
     """Where it cannot stand, unless it swims there: a swimmer lies as low as a crawler."""
     low = _lower_than(level, body.height)
-    return low.difference(level.area_of("water")) if "swim" in body.modes else low
+    return shapely.difference(low, level.area_of("water")) if "swim" in body.modes else low
 
 
 def _lower_than(level: Level, headroom: float) -> shapely.Geometry:

@@ -71,19 +71,19 @@ class SteppingSpace:
             hit = first_hit(self._solid, _xy(here), _xy(there), self.body.radius)
             if hit is not None:
                 stride, there = hit.alpha * stride, here + hit.alpha * (there - here)
-            if stop := self._floor_stop(here, there, heading):
+            if stop := self._floor_stop(here, there, heading, first=index == 0):
                 return walked + stop[0], stop[1]
             if hit is not None:
                 return walked + stride, self._kinds.get(hit.shape, Stop.WALL)
         return length, Stop.NONE
 
-    def _floor_stop(self, here: complex, there: complex, heading: complex) -> tuple[float, Stop] | None:
+    def _floor_stop(self, here: complex, there: complex, heading: complex, first: bool) -> tuple[float, Stop] | None:
         """How far into this step the floor stops the body, if it does."""
         stride, stops = abs(there - here), []
-        near = self._seams.point_query(_xy(here), self.body.radius + 2 * STEP, EVERYTHING)
-        if not near:
+        seams = self._seams.point_query(_xy(here), self.body.radius + 2 * STEP, EVERYTHING)
+        if not seams:
             return None
-        survey = Survey(*map(np.concatenate, zip(*(self._survey(seam.shape) for seam in near), strict=True)))
+        survey = Survey(*map(np.concatenate, zip(*(self._survey(seam.shape) for seam in seams), strict=True)))
         for hit in self._seams.segment_query(_xy(here), _xy(there), 0.0, EVERYTHING):
             seam = self._survey(hit.shape)
             forwards = (seam.crossing * heading.conjugate()).real > HAIR
@@ -91,22 +91,38 @@ class SteppingSpace:
             if forwards.any() and seam.too_deep[np.where(forwards, away, np.inf).argmin()]:
                 stops.append((hit.alpha * stride, Stop.DROP))
         points, crossing = survey.points[survey.too_high], survey.crossing[survey.too_high]
-        for ahead in np.linspace(0, stride, 6).tolist() if len(points) else ():
-            if self._is_pressed(points - here - heading * ahead, crossing, heading):
-                stops.append((ahead, Stop.RISE))
-                break
+        offsets = points - here
+        ahead = min(self._meets_face(offsets, crossing, heading), self._meets_corner(offsets, crossing, heading, first))
+        if ahead <= stride:
+            # Near a pit's corner, its side wall begins to count just where the centre goes over the brink.
+            near, far = surface_at(self.level, here + heading * (ahead + SAMPLE * np.array([-2, 2]))).height
+            stops.append((ahead, Stop.DROP if near - far > self.body.safe_drop and ahead else Stop.RISE))
         return min(stops, default=None)
 
-    def _is_pressed(self, offsets: np.ndarray, crossing: np.ndarray, heading: complex) -> bool:
-        """Whether the disc covers a locally nearest point of a rise, from the low side, and is heading into it."""
-        depth, away = (offsets * crossing.conj()).real, np.abs(offsets)
-        abreast = np.abs((offsets * crossing.conj()).imag) <= SAMPLE * 0.51
-        into = (np.where(abreast, crossing, offsets) * heading.conjugate()).real > HAIR
-        covered = np.where(abreast, depth, away) <= max(self.body.radius, STEP / 5)
-        return any(
-            abreast[index] or away[np.abs(offsets - offsets[index]) < 3 * SAMPLE].min() >= away[index]
-            for index in np.flatnonzero(into & covered & (depth > 0))
-        )
+    def _meets_face(self, offsets: np.ndarray, crossing: np.ndarray, heading: complex) -> float:
+        """How soon a point that is too high lies squarely before the centre, within the radius."""
+        course, place = heading * crossing.conj(), offsets * crossing.conj()
+        course, place = course[course.real > HAIR], place[course.real > HAIR]
+        drift = np.where(np.abs(course.imag) > HAIR, course.imag, HAIR)
+        abreast = (place.imag + 0.51 * SAMPLE * np.array([[-1], [1]])) / drift
+        enter = np.maximum((place.real - self.body.radius) / course.real, abreast.min(axis=0)).clip(0)
+        leave = np.minimum(place.real / course.real, abreast.max(axis=0))
+        return float(enter[enter <= leave].min(initial=np.inf))
+
+    def _meets_corner(self, offsets: np.ndarray, crossing: np.ndarray, heading: complex, first: bool) -> float:
+        """How soon the disc's rim runs into the nearest point of a rise, from its low side."""
+        place = offsets * heading.conjugate()
+        chord = self.body.radius**2 - place.imag**2
+        ahead = place.real - np.sqrt(chord.clip(0))
+        met = np.flatnonzero((chord > 0) & (place.real > HAIR) & (first | (ahead > -HAIR)) & (ahead <= STEP))
+        for index in met[np.argsort(ahead[met])]:
+            soon = max(float(ahead[index]), 0.0)
+            seen = offsets - heading * soon
+            nearest = np.abs(seen[np.abs(seen - seen[index]) < 3 * SAMPLE]).min() >= abs(seen[index]) - 1e-12
+            facing = seen[index] * crossing[index].conjugate()
+            if nearest and facing.real > 0 and (soon > 0 or abs(facing.imag) > SAMPLE):
+                return soon
+        return math.inf
 
     def _survey(self, seam: pymunk.Shape) -> Survey:
         if seam not in self._surveys:

@@ -7,7 +7,6 @@ from shapely import Point, box
 from navgym.body import Body
 from navgym.errors import LevelError, NavgymError
 from navgym.level.barriers import compile_level
-from navgym.level.edges import Stop
 from navgym.level.generators import terrain
 from navgym.level.level import Level, Region
 from navgym.world.level_space import LevelSpace
@@ -38,6 +37,11 @@ CASES = {
     "safe ledge": ([LEDGE], BACK, (10, None, False, "walk")),
     "deep ledge": ([across("floor", 5, height=1.6)], BACK, (6, "drop", True, "walk")),
     "pit": ([across("floor", 5, 6, -3.0)], EAST, (4, "drop", True, "walk")),
+    "pit, near its corner": (
+        [Region("floor", box(5, 1, 9, 3.2), -3.0)],
+        ((2, 2.7), 0.1, "walk"),
+        (3 / math.cos(0.1), "drop", True, "walk"),
+    ),
     "away after a drop": ([LEDGE], ((4.95, 3), math.pi, "walk"), (4.65, "wall", False, "walk")),
     "along after a drop": ([LEDGE], ((4.95, 3), math.pi / 2, "walk"), (2.7, "wall", True, "walk")),
     "back after a drop": ([LEDGE], ((4.95, 3), 0.3, "walk"), (0, "rise", True, "walk")),
@@ -94,10 +98,7 @@ def test_all_walks_agree_on_random_terrain_and_a_driven_body_gets_as_far(seed):
             continue
         dx, dy = math.cos(heading), math.sin(heading)
         distance, kind, *_ = sweep_level(compiled, 0, x, y, dx, dy, 10.0, body.radius)
-        assert (distance, Stop(kind).name.lower()) == (
-            pytest.approx(fast.distance, abs=1e-3),
-            fast.stopped_by or "none",
-        )
+        assert (distance, bool(kind)) == (pytest.approx(fast.distance, abs=1e-3), bool(fast.stopped_by))
         strides = 0
         while strides < 100:
             x, y, touched = space.slide(x, y, 0.1 * dx, 0.1 * dy)

@@ -48,8 +48,9 @@ def rooms(rng: np.random.Generator, size: float = 24.0) -> Level:
 
 def floor_plan(rng: np.random.Generator, size: float) -> tuple[list[Box], list[Box], list[Box]]:
     """Rooms, corridors and the doors that join them all."""
-    chambers, corridors = [Box(0.0, 0.0, size, size)], []
-    count, corridor_count = rng.integers(6, 13), rng.integers(1, 4)
+    chambers = [Box(0.0, 0.0, size, size)]
+    corridors: list[Box] = []
+    count, corridor_count = rng.integers(6, 13), int(rng.integers(1, 4))
     while len(chambers) < count:
         room = max(chambers, key=lambda room: math.prod(room.sides) * (1 + rng.random()))
         chambers.remove(room)

@@ -56,7 +56,7 @@ class Ground:
         points = np.array([frame.point(*corner) for corner in corners])
         if points.min() < GAP or points.max() > self.size - GAP:
             return False
-        hull = shapely.convex_hull(shapely.linestrings(points))
+        hull = shapely.LineString(points).convex_hull
         if not self._scatter.add(hull, frame, max(math.hypot(*corner) for corner in corners)):
             return False
         self.count += 1

@@ -1,7 +1,7 @@
 """Scattering shapes so that they keep their distance."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import shapely
@@ -21,7 +21,7 @@ class Frame(NamedTuple):
         return self.x + along * cos - across * sin, self.y + along * sin + across * cos
 
     def polygon(self, corners: list[tuple[float, float]]) -> shapely.Polygon:
-        return shapely.polygons(np.array([self.point(*corner) for corner in corners]))
+        return cast(shapely.Polygon, shapely.polygons(np.array([self.point(*corner) for corner in corners])))
 
     def box(self, left: float, bottom: float, right: float, top: float) -> shapely.Polygon:
         return self.polygon([(left, bottom), (right, bottom), (right, top), (left, top)])
