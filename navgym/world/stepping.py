@@ -95,8 +95,8 @@ class SteppingSpace:
         ahead = min(self._meets_face(offsets, crossing, heading), self._meets_corner(offsets, crossing, heading, first))
         if ahead <= stride:
             # Near a pit's corner, its side wall begins to count just where the centre goes over the brink.
-            near, far = surface_at(self.level, here + heading * (ahead + np.array([-SAMPLE, STEP]))).height
-            stops.append((ahead, Stop.DROP if near - far > self.body.safe_drop and ahead else Stop.RISE))
+            near, *far = surface_at(self.level, here + heading * (ahead + np.arange(-SAMPLE, STEP, SAMPLE))).height
+            stops.append((ahead, Stop.DROP if near - min(far) > self.body.safe_drop and ahead else Stop.RISE))
         return min(stops, default=None)
 
     def _meets_face(self, offsets: np.ndarray, crossing: np.ndarray, heading: complex) -> float:
