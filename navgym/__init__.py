@@ -1,1 +1,39 @@
-"""The world that bots learn to move in."""
+"""The world that bots learn to move in. Importing it registers the Gymnasium ids, navgym/Obstacles-v0 and so on."""
+
+from navgym.body import Body
+from navgym.controllers import Controller, Team, register_controller
+from navgym.crowd import Crowd
+from navgym.envs.parallel import parallel_env
+from navgym.envs.rewards import register_reward
+from navgym.errors import LevelError, NavgymError, NoPath
+from navgym.level.formats import load_level, save_level
+from navgym.level.level import Level, Region
+from navgym.navmesh import NavMesh
+from navgym.scenarios.case import Case
+from navgym.scenarios.registry import register_scenario
+from navgym.scenarios.scenario import Scenario
+from navgym.world.walk import World
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Body",
+    "Case",
+    "Controller",
+    "Crowd",
+    "Level",
+    "LevelError",
+    "NavMesh",
+    "NavgymError",
+    "NoPath",
+    "Region",
+    "Scenario",
+    "Team",
+    "World",
+    "load_level",
+    "parallel_env",
+    "register_controller",
+    "register_reward",
+    "register_scenario",
+    "save_level",
+]

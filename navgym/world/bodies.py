@@ -87,7 +87,9 @@ def _drive_freely(bodies: Bodies, world: int, body: int, ahead: float, left: flo
 @lean_kernel
 def _drive_wheels(bodies: Bodies, world: int, body: int, throttle: float, turn: float) -> None:
     top_speed, dt, velocity = bodies.max_speed[world, body], bodies.dt[world], bodies.velocity[world, body]
-    speed, rate = _delayed(bodies, world, body, (throttle + 1) / 2 * top_speed, turn * bodies.max_turn_rate[world, body])
+    speed, rate = _delayed(
+        bodies, world, body, (throttle + 1) / 2 * top_speed, turn * bodies.max_turn_rate[world, body]
+    )
     now, most = math.sqrt(velocity[0] ** 2 + velocity[1] ** 2), bodies.max_acceleration[world, body] * dt
     speed = min(max(min(speed, top_speed * bodies.pace[world, body]), now - most), now + most)
     midway = bodies.heading[world, body] + rate * dt / 2  # the chord of the arc

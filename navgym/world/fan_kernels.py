@@ -4,7 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -23,6 +23,7 @@ class Scan(NamedTuple):
     """A request to sweep the fans of bodies `first` to `first + n`."""
 
     first: int
+    wanted: np.ndarray  # (W, n) bool: the others are skipped
     directions: np.ndarray  # (2, rays) float32, in the body's frame
     range: float
     girth: float  # 1 sweeps the body's disc, 0 a thin ray
@@ -47,15 +48,13 @@ def _stack_memory(context: Any, dtype: Any) -> Any:
 
 @vector_kernel
 def sweep_fans(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, scan: Scan) -> None:
-    packet = Packet(
-        carray(_stack_memory(f32), PACKET), carray(_stack_memory(f32), PACKET), carray(_stack_memory(f32), PACKET)
-    )
-    of_level, pending = carray(_stack_memory(f32), PACKET), carray(_stack_memory(np.int64), TREE_DEPTH)
+    packet = Packet(_stack_memory(f32), _stack_memory(f32), _stack_memory(f32))
+    of_level, pending = _stack_memory(f32), _stack_memory(np.int64)
     rays = scan.directions.shape[1]
     for world in range(first_world, end_world):
         for member in range(scan.distances.shape[1]):
             body = scan.first + member
-            if not bodies.active[world, body]:
+            if not scan.wanted[world, member]:
                 continue
             x, y = bodies.position[world, body, 0], bodies.position[world, body, 1]
             radius = bodies.radius[world, body] * scan.girth

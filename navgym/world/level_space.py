@@ -9,6 +9,7 @@ from navgym.level.barriers import Barriers
 from navgym.level.edges import Stop
 from navgym.world.motion import SLIDES, deflect
 from navgym.world.rays import GRAZE, in_wedge
+from navgym.world.sweep import BRINK
 
 EVERYTHING = pymunk.ShapeFilter()
 
@@ -60,6 +61,7 @@ class LevelSpace:
             shapes = [self._shape(space.static_body, record, grown) for record in records]
             space.add(*shapes)
             self._records.update(zip(shapes, records, strict=True))
+        self._drops = {shape for shape in self.one_way.shapes if self._records[shape]["kind"] == Stop.DROP}
 
     def _shape(self, body: pymunk.Body, barrier: np.record, grown: bool) -> pymunk.Shape:
         x, y, ux, uy, length, thickness, *_, kind = barrier.item()
@@ -81,7 +83,7 @@ class LevelSpace:
             found = (hit.alpha * length, Stop(self._records[hit.shape]["kind"]), *hit.normal)
         return (self._has_one_way and self._one_way_hit(x, y, dx, dy, found[0])) or found
 
-    def distances(self, x: float, y: float, headings: list[list[float]], length: float) -> list[float]:
+    def distances(self, x: float, y: float, headings: list[tuple[float, float]], length: float) -> list[float]:
         """`sweep`'s distance for each unit heading, with less work."""
         if self._has_one_way:
             return [self.sweep(x, y, dx, dy, length)[0] for dx, dy in headings]
@@ -107,10 +109,13 @@ class LevelSpace:
 
     def _one_way_hit(self, x: float, y: float, dx: float, dy: float, length: float) -> Hit | None:
         self.queries += 1
-        hits = self.one_way.segment_query((x, y), (x + dx * length, y + dy * length), 0.0, EVERYTHING)
-        for hit in sorted(hits, key=lambda hit: hit.alpha):
+        reach = length + BRINK
+        hits = self.one_way.segment_query((x, y), (x + dx * reach, y + dy * reach), 0.0, EVERYTHING)
+        for hit in sorted(hits, key=lambda hit: hit.alpha * reach - BRINK * (hit.shape in self._drops)):
             at_x, at_y, ux, uy, face_length, _, *wedge, kind = self._records[hit.shape].item()
-            distance = hit.alpha * length
+            distance = min(hit.alpha * reach, length)
+            if distance == length and kind != Stop.DROP:
+                break
             if face_length > 0:
                 normal = pymunk.Vec2d(uy, -ux)
             else:

@@ -10,6 +10,7 @@ from navgym.level.edges import Stop
 from navgym.world.rays import MISS, distance_to_box, distance_to_circle, in_wedge
 
 RISE, DROP = int(Stop.RISE), int(Stop.DROP)
+BRINK = 1e-4  # metres by which a drop wins a tie, as with the side wall of the pit that it leads into
 
 
 @lean_kernel
@@ -18,18 +19,19 @@ def sweep_level(
 ) -> tuple[float, int, float, float]:
     """How far a disc gets along the unit heading (dx, dy), the kind of what stops it, and the normal there."""
     root = pool.roots[level]
-    index, first_hit = root, -1
+    index, first_hit, soonest = root, -1, length
     while index < pool.nodes[root].skip:
         node = pool.nodes[index]
         ahead = min(max((node.x - x) * dx + (node.y - y) * dy, 0.0), length)
-        if (node.x - x - ahead * dx) ** 2 + (node.y - y - ahead * dy) ** 2 > (node.radius + radius + 1e-4) ** 2:
+        if (node.x - x - ahead * dx) ** 2 + (node.y - y - ahead * dy) ** 2 > (node.radius + radius + 2 * BRINK) ** 2:
             index = node.skip
             continue
         index += 1
         for member in range(node.first, node.first if node.second else node.end):
             distance = _distance_to(pool.barriers[member], x, y, dx, dy, radius)
-            if distance < length:
-                length, first_hit = distance, member
+            rank = distance - BRINK if pool.barriers[member].kind == DROP else distance
+            if rank < soonest:
+                soonest, length, first_hit = rank, min(length, distance), member
     if first_hit < 0:
         return length, 0, 0.0, 0.0
     hit = pool.barriers[first_hit]
@@ -51,7 +53,9 @@ def _distance_to(barrier: np.record, x: float, y: float, dx: float, dy: float, r
         )
     distance = distance_to_circle(-x, -y, radius + barrier.thickness, dx, dy)
     x, y = x + distance * dx, y + distance * dy
-    if barrier.kind == RISE and not in_wedge(x, y, barrier.before_x, barrier.before_y, barrier.after_x, barrier.after_y):
+    if barrier.kind == RISE and not in_wedge(
+        x, y, barrier.before_x, barrier.before_y, barrier.after_x, barrier.after_y
+    ):
         return float(MISS)
     return distance
 

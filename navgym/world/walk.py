@@ -14,7 +14,7 @@ from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.level.barriers import compile_level
 from navgym.level.edges import Stop
 from navgym.level.level import MAX_COORDINATE, Level
-from navgym.level.terrain import closed_areas, floor_height, slow_areas
+from navgym.level.terrain import closed_areas, slow_areas
 from navgym.world.level_space import LevelSpace, first_hit
 from navgym.world.stepping import SteppingSpace
 
@@ -79,12 +79,6 @@ class World:
                 return Walk(0.0, True, kind.name.lower(), "walk", 0)
         before = ground.space.queries
         distance, stop = ground.space.sweep(x, y, dx, dy, min(float(max_distance), ground.span))[:2]
-        if stop == Stop.RISE:
-            # Near a pit's corner, its side wall begins to count just where the centre goes over the brink.
-            near, far = floor_height(
-                self.level, [(x + dx * at, y + dy * at) for at in (distance - SLACK, distance + SLACK)]
-            )
-            stop = Stop.DROP if distance and near - far > walker.safe_drop + SLACK else stop
         has_others = bool(self._others.shapes)
         if has_others and (
             hit := first_hit(self._others, (x, y), (x + dx * distance, y + dy * distance), walker.radius)

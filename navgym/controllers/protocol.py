@@ -1,0 +1,85 @@
+"""What a controller is, and how one is found by name."""
+
+import dataclasses
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from navgym.controllers.team import Team
+from navgym.errors import NavgymError
+from navgym.options import build, parse_assignments, split_assignments
+from navgym.registry import Registry
+
+CONTROLLERS: Registry[Any] = Registry("controller")
+
+
+class Controller:
+    """Decides for a batch of bots at once. Subclass it, or offer the same three members.
+
+    `reads` is "distances", "distances + velocities" (the moving fan uses others' true velocities) or "state".
+    """
+
+    reads: str = "state"
+
+    def reset(self, mask: np.ndarray) -> None:
+        """Forget the past of the bots where `mask` is true; their episodes begin."""
+
+    def act(self, team: Team) -> np.ndarray:
+        """One action in [-1, 1] per bot: (len(team), team.action_size)."""
+        raise NotImplementedError
+
+
+class ObservationFunction(Controller):
+    """A plain function from a batch of observations to a batch of actions."""
+
+    reads = "distances + velocities"
+
+    def __init__(self, function: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.function = function
+
+    def act(self, team: Team) -> np.ndarray:
+        return self.function(team.observation)
+
+
+def register_controller(name: str, factory: Callable[..., Any]) -> None:
+    """Make `name` stand for a Controller class, or a function that returns a controller. Options become keywords."""
+    CONTROLLERS.add(name, factory)
+
+
+def split_name(text: str) -> tuple[str, dict[str, Any]]:
+    """`orca:margin=0.2,horizon=3` as a name and its options."""
+    options = re.search(r":(?=\s*[A-Za-z_][\w.]*\s*=)", text)
+    if options is None:
+        name, colon, rest = text.partition(":")
+        if colon and name in CONTROLLERS.entries:
+            raise NavgymError(f"{rest!r} is not of the form key=value; write options as in orca:margin=0.2.")
+        return text, {}
+    return text[: options.start()], parse_assignments(split_assignments(text[options.end() :]))
+
+
+def make_controller(described: Any) -> Controller:
+    """A controller from its name and options. A controller is returned as it is, and a function is wrapped."""
+    if isinstance(described, str):
+        name, options = split_name(described)
+        described = _instance(name, CONTROLLERS.find(name), options)
+    if hasattr(described, "act"):
+        return described
+    if not callable(described):
+        raise NavgymError(f"{described!r} is no controller: it needs act(team), or to be a function of observations.")
+    return ObservationFunction(described)
+
+
+def _instance(name: str, entry: Any, options: dict[str, Any]) -> Any:
+    if isinstance(entry, type) and dataclasses.is_dataclass(entry):
+        return build(entry, options, name)
+    is_factory = isinstance(entry, type) or not hasattr(entry, "act")
+    try:
+        inspect.signature(entry if is_factory else lambda: None).bind(**options)
+    except TypeError as error:
+        if options or isinstance(entry, type):
+            raise NavgymError(f"The controller {name} cannot be made with these options: {error}.") from error
+        return entry  # it wants an argument, so it is a function of observations
+    return entry(**options) if is_factory else entry

@@ -1,0 +1,202 @@
+"""The bots that one controller decides for, and all that it may read."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from navgym.compiled import lean_kernel
+from navgym.controllers.observation import Aims, Reading, encode_observations, observation_size
+from navgym.crowd.avoid import Agents, Avoidance, avoid
+from navgym.errors import NavgymError
+from navgym.level.barriers import Barriers
+from navgym.world.bodies import Bodies
+from navgym.world.fan import Fan
+from navgym.world.fan_kernels import Scan
+
+NOISE_TABLE_SIZE = 1 << 18
+
+
+@dataclass(kw_only=True, eq=False)
+class Team:
+    """Bodies `first` to `first + count` of every world. Its arrays have one row per bot, world after world."""
+
+    bodies: Bodies
+    aims: Aims
+    barriers: Barriers
+    sweep: Callable[[Scan], None]
+    first: int
+    count: int
+    fan: Fan
+    drive: str = "holonomic"
+    action_size: int = 2  # 1 for a bot that only turns
+    heeded: np.ndarray | None = None  # (W, B) bool: the bodies that it knows of; by default all that are present
+    noise: np.ndarray | None = None  # (W,) standard deviation of each distance, in metres
+    moment: np.ndarray | None = None  # (W,) uint64 that differs at every step, and seeds noise
+    scenario: Any = None  # the Scenario being played, if any
+    breaks_symmetry: bool = False  # whether bots under one controller may meet in a perfect stand-off
+    _observation: np.ndarray | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.members = slice(self.first, self.first + self.count)
+        self.shape = (len(self.bodies.dt), self.count)
+        self.distances = np.zeros((*self.shape, self.fan.channels, self.fan.rays), np.float32)
+
+    def __len__(self) -> int:
+        return self.shape[0] * self.count
+
+    def rows(self, per_body: np.ndarray) -> np.ndarray:
+        """This team's part of a (W, B, ...) array, one row per bot."""
+        return per_body[:, self.members].reshape(len(self), *per_body.shape[2:])
+
+    @property
+    def position(self) -> np.ndarray:
+        return self.rows(self.bodies.position)
+
+    @property
+    def velocity(self) -> np.ndarray:
+        return self.rows(self.bodies.velocity)
+
+    @property
+    def heading(self) -> np.ndarray:
+        return self.rows(self.bodies.heading)
+
+    @property
+    def radius(self) -> np.ndarray:
+        return self.rows(self.bodies.radius)
+
+    @property
+    def max_speed(self) -> np.ndarray:
+        return self.rows(self.bodies.max_speed)
+
+    @property
+    def waypoint(self) -> np.ndarray:
+        return self.rows(self.aims.waypoint)
+
+    @property
+    def active(self) -> np.ndarray:
+        """Whose episode still runs; the others' actions are ignored."""
+        return self.rows(self.bodies.active)
+
+    @property
+    def observation(self) -> np.ndarray:
+        """What a learned controller reads; the fan is swept only if this is asked for."""
+        if self._observation is None:
+            self._observation = self.observe(self.bodies.active[:, self.members])
+        return self._observation
+
+    def forget_observation(self) -> None:
+        self._observation = None
+
+    def observe(self, wanted: np.ndarray, into: np.ndarray | None = None) -> np.ndarray:
+        """Observations of the (W, count) `wanted` bots, in a new array of zeros unless one is given."""
+        fan, girth = self.fan, 0.0 if self.fan.sensor == "laser" else 1.0
+        scan = Scan(self.first, np.ascontiguousarray(wanted), fan.directions, float(fan.range), girth, self.distances)
+        self.sweep(scan)
+        if self.noise is not None and self.noise.any():
+            errors = self.random_normal(fan.rays).reshape(*self.shape, 1, fan.rays)
+            self.distances += errors * self.noise[:, None, None, None].astype(np.float32)
+        if into is None:
+            into = np.zeros((len(self), observation_size(fan)), np.float32)
+        encode_observations(self.bodies, self.aims, Reading(scan, self.drive == "differential", into))
+        return into
+
+    def random_normal(self, count: int) -> np.ndarray:
+        """`count` standard normal numbers per bot that depend only on its episode and step, not on the batch."""
+        moment = np.zeros(self.shape[0], np.uint64) if self.moment is None else self.moment
+        key = moment[:, None] * np.uint64(1_000_003) + np.arange(self.first, self.first + self.count, dtype=np.uint64)
+        for _ in range(2):
+            key = (key ^ (key >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+        return _noise_windows(count)[(key.ravel() >> np.uint64(32)) % np.uint64(NOISE_TABLE_SIZE - count)]
+
+    def preferred_velocity(self, arrival_time: float = 0.0) -> np.ndarray:
+        """Towards the waypoint at top speed, slowing from `arrival_time` seconds before the goal."""
+        preferred = np.empty((len(self), 2))
+        _prefer(self.bodies, self.aims, self.first, float(arrival_time), preferred.reshape(*self.shape, 2))
+        return preferred
+
+    def avoid(self, preferred: np.ndarray, settings: Avoidance) -> np.ndarray:
+        """The velocities that a velocity-obstacle method makes of the preferred ones."""
+        bodies = self.bodies
+        wishes, deciding = np.zeros(bodies.position.shape), np.zeros(bodies.active.shape, bool)
+        wishes[:, self.members] = preferred.reshape(*self.shape, 2)
+        deciding[:, self.members] = bodies.active[:, self.members]
+        agents = Agents(
+            position=bodies.position,
+            velocity=bodies.velocity,
+            radius=bodies.radius,
+            max_speed=bodies.max_speed * bodies.pace,
+            priority=np.where(bodies.active, 1.0, 1e9),  # a body that has stopped for good does no avoiding
+            visible=bodies.present if self.heeded is None else bodies.present & self.heeded,
+            level=bodies.level,
+            dt=bodies.dt,
+        )
+        return self.rows(avoid(agents, wishes, deciding, self.barriers, settings))
+
+    def actions_for(self, velocity: np.ndarray, patience: float = 1.0) -> np.ndarray:
+        """The actions that come nearest to these velocities.
+
+        A differential drive turns towards its velocity, at a speed cut by cos(what is left to turn) ** patience.
+        """
+        actions = np.empty((*self.shape, 2))
+        wanted = np.ascontiguousarray(velocity, dtype=float).reshape(actions.shape)
+        _track(self.bodies, self.first, wanted, self.drive == "differential", float(patience), actions)
+        return actions.reshape(len(self), 2)[:, -self.action_size :]
+
+    def checked(self, actions: object) -> np.ndarray:
+        """Actions as the (W, count, 2) array that drives bodies, or an error that says what is wrong with them."""
+        try:
+            numbers = np.asarray(actions, dtype=float)
+        except (TypeError, ValueError):
+            raise NavgymError(f"Actions must be numbers, not {actions!r}.") from None
+        if numbers.shape != (len(self), self.action_size):
+            raise NavgymError(f"Actions must have shape {(len(self), self.action_size)}, not {numbers.shape}.")
+        if not np.isfinite(numbers).all():
+            row = int(np.argmin(np.isfinite(numbers).all(axis=1)))
+            raise NavgymError(f"Actions must be finite, not NaN or infinite: action {row} is {numbers[row]}.")
+        full = np.ones((len(self), 2))
+        full[:, -self.action_size :] = numbers
+        return full.reshape(*self.shape, 2)
+
+
+@cache
+def _noise_windows(length: int) -> np.ndarray:
+    table = np.random.default_rng(0).standard_normal(NOISE_TABLE_SIZE, np.float32)
+    return np.lib.stride_tricks.sliding_window_view(table, length)
+
+
+@lean_kernel
+def _prefer(bodies: Bodies, aims: Aims, first: int, arrival_time: float, preferred: np.ndarray) -> None:
+    for world in range(preferred.shape[0]):
+        for member in range(preferred.shape[1]):
+            body = first + member
+            dx = aims.waypoint[world, body, 0] - bodies.position[world, body, 0]
+            dy = aims.waypoint[world, body, 1] - bodies.position[world, body, 1]
+            top_speed = bodies.max_speed[world, body] * bodies.pace[world, body]
+            speed = min(top_speed, aims.remaining[world, body] / max(arrival_time, bodies.dt[world]))
+            scale = speed / max(math.sqrt(dx * dx + dy * dy), 1e-12)
+            preferred[world, member, 0], preferred[world, member, 1] = dx * scale, dy * scale
+
+
+@lean_kernel
+def _track(
+    bodies: Bodies, first: int, velocity: np.ndarray, differential: bool, patience: float, actions: np.ndarray
+) -> None:
+    for world in range(actions.shape[0]):
+        for member in range(actions.shape[1]):
+            body, action = first + member, actions[world, member]
+            cos, sin = math.cos(bodies.heading[world, body]), math.sin(bodies.heading[world, body])
+            vx, vy, top_speed = velocity[world, member, 0], velocity[world, member, 1], bodies.max_speed[world, body]
+            ahead, left = (vx * cos + vy * sin) / top_speed, (vy * cos - vx * sin) / top_speed
+            share = math.sqrt(ahead * ahead + left * left)
+            if not differential:
+                action[0], action[1] = ahead / max(share, 1.0), left / max(share, 1.0)
+                continue
+            error = math.atan2(left, ahead) if share > 1e-9 else 0.0
+            most = bodies.max_turn_rate[world, body] * bodies.dt[world]
+            action[1] = min(max(error / most, -1.0), 1.0)
+            alignment = max(math.cos(error - action[1] * most / 2), 0.0) ** patience
+            action[0] = 2 * min(share, 1.0) * alignment - 1

@@ -1,0 +1,81 @@
+"""Rewards are named, weighted terms. A term maps the simulation after a step to one number per world and robot."""
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navgym.envs.score import COLLISION, FALL, HAZARD, SUCCESS
+from navgym.errors import NavgymError
+from navgym.registry import Registry
+
+if TYPE_CHECKING:
+    from navgym.envs.simulation import Simulation
+    from navgym.scenarios.scenario import Scenario
+
+Term = Callable[["Simulation"], np.ndarray]
+
+REWARDS: Registry[Term] = Registry("reward term")
+BODY_COMFORT = 0.2  # metres
+WALL_COMFORT = 0.1
+
+_IS_CRASH = np.isin(np.arange(8), (COLLISION, HAZARD, FALL))
+
+
+def register_reward(name: str, term: Term) -> None:
+    """Make `name` usable in a scenario's `rewards`. `term(simulation)` returns a (worlds, robots) array."""
+    REWARDS.add(name, term)
+
+
+def weighted_terms(scenario: "Scenario") -> list[tuple[Term, float]]:
+    terms = []
+    for name, weight in (scenario.default_rewards | scenario.rewards).items():
+        if isinstance(weight, bool) or not isinstance(weight, int | float) or not math.isfinite(weight):
+            raise NavgymError(f"The weight of the reward term {name} must be a finite number, not {weight!r}.")
+        terms.append((REWARDS.find(name), weight))
+    return [(term, weight) for term, weight in terms if weight]
+
+
+def progress(simulation: "Simulation") -> np.ndarray:
+    """Metres by which the way to the goal got shorter."""
+    return simulation.score.gained
+
+
+def time(simulation: "Simulation") -> np.ndarray:
+    """The step's length, as the metres that top speed covers in it."""
+    return simulation.stride
+
+
+def arrival(simulation: "Simulation") -> np.ndarray:
+    """1 on success."""
+    return simulation.score.outcome == SUCCESS
+
+
+def collision(simulation: "Simulation") -> np.ndarray:
+    """1 for a touch, a hazard or a fall."""
+    return simulation.score.touching | _IS_CRASH[simulation.score.outcome]
+
+
+def near_body(simulation: "Simulation") -> np.ndarray:
+    """From 0 at 0.2 m from another body to 1 at contact."""
+    return np.maximum(1 - simulation.score.body_gap / BODY_COMFORT, 0)
+
+
+def near_wall(simulation: "Simulation") -> np.ndarray:
+    """From 0 at 0.1 m from a barrier to 1 at contact."""
+    return np.maximum(1 - simulation.score.wall_gap / WALL_COMFORT, 0)
+
+
+def jolt(simulation: "Simulation") -> np.ndarray:
+    """The squared change of velocity, in top speeds."""
+    return (simulation.score.jolt / simulation.bodies.max_speed[:, simulation.robots.members]) ** 2
+
+
+def new_ground(simulation: "Simulation") -> np.ndarray:
+    """What the scenario counts as found in this step: in wander, a 1 m cell not visited before."""
+    return simulation.score.discovered
+
+
+for _term in (progress, time, arrival, collision, near_body, near_wall, jolt, new_ground):
+    register_reward(_term.__name__, _term)

@@ -1,0 +1,169 @@
+"""Many episodes of one scenario, stepped together. Every env, evaluation and training run is a front to this."""
+
+from typing import Any
+
+import numpy as np
+
+from navgym.compiled import run_on_cores
+from navgym.controllers import Team, make_controller
+from navgym.controllers.observation import face_waypoints
+from navgym.envs.guidance import Guidance
+from navgym.envs.pool import CasePool
+from navgym.envs.rewards import weighted_terms
+from navgym.envs.score import NOTICED_GAP, Step, blank_score, judge
+from navgym.errors import require_choice
+from navgym.scenarios.task import Outcome
+from navgym.world.bodies import drive, resting_bodies
+from navgym.world.pace import set_pace
+from navgym.world.physics import BatchedWorld, Physics
+from navgym.world.pymunk_world import PymunkWorld
+
+WORLDS = {"pymunk": PymunkWorld, "batched": BatchedWorld}
+
+
+class Simulation:
+    """W worlds, each playing a case from the pool. `bodies` is their state and `score` how the robots are doing.
+
+    A robot stops when its episode ends, and a world when all of its robots' have. Nothing resets by itself.
+    """
+
+    def __init__(self, pool: CasePool, worlds: int, world: str = "batched") -> None:
+        require_choice("world", world, WORLDS)
+        self.pool, self.scenario, self.worlds = pool, pool.scenario, worlds
+        self.case = np.zeros(worlds, np.int64)
+        self.bodies = resting_bodies(worlds, *pool.bodies.commands.shape[1:3])
+        self.physics: Physics = WORLDS[world](self.bodies, pool.grounds)
+        self.guidance = Guidance(pool, self.bodies, self.case)
+        self.aims = self.guidance.aims
+        self.score = blank_score(worlds, pool.robots)
+        self.stride = np.zeros((worlds, pool.robots))  # metres in a step at top speed
+        self.running = np.zeros(worlds, bool)
+        self.ended = np.zeros((worlds, pool.robots), bool)  # whose episode the last step ended
+        self._noise, self._moment = np.zeros(worlds), np.zeros(worlds, np.uint64)
+        self._seen_by_walkers = np.ones(self.bodies.present.shape, bool)
+        self._step = Step(
+            self.guidance.tours.goal,
+            np.zeros(self.bodies.present.shape, np.int64),
+            np.zeros(self.bodies.velocity.shape),
+            self.scenario.ends_at_goal,
+            self.scenario.ends_at_touch,
+        )
+        self.robots = self.robot_team(0, pool.robots)
+        self.walkers = self._team(pool.robots, pool.walkers, heeded=self._seen_by_walkers)
+        self._walker_controller = make_controller(self.scenario.walker_controller) if pool.walkers else None
+        self._terms = weighted_terms(self.scenario)
+        self.task = self.scenario.task(self)
+
+    def robot_team(self, first: int, count: int) -> Team:
+        """Some of each world's robots, for a controller to drive."""
+        return self._team(
+            first,
+            count,
+            drive=self.scenario.drive,
+            action_size=self.scenario.action_size,
+            noise=self._noise if self.pool.noise.any() else None,
+            breaks_symmetry=self.pool.robots > 1,
+        )
+
+    def _team(self, first: int, count: int, **traits: Any) -> Team:
+        return Team(
+            bodies=self.bodies,
+            aims=self.aims,
+            barriers=self.pool.grounds.barriers,
+            sweep=self.physics.sweep,
+            first=first,
+            count=count,
+            fan=self.scenario.fan,
+            moment=self._moment,
+            scenario=self.scenario,
+            **traits,
+        )
+
+    def reset(self, worlds: np.ndarray, cases: np.ndarray, noise_seeds: np.ndarray | None = None) -> None:
+        """Start `worlds` on these cases of the pool, with each case's own noise unless seeds are given."""
+        pool, bodies, score = self.pool, self.bodies, self.score
+        self.case[worlds], self.running[worlds] = cases, True
+        for state, start in zip(bodies, pool.bodies, strict=True):
+            state[worlds] = start[cases]
+        for tally in (score.time, score.path_length, score.velocity_change, score.touches, score.touching):
+            tally[worlds] = 0
+        score.outcome[worlds] = np.where(bodies.present[worlds, : pool.robots], Outcome.RUNNING, Outcome.ABSENT)
+        score.closest[worlds] = NOTICED_GAP
+        score.time_limit[worlds], score.tolerance[worlds] = pool.time_limit[cases], pool.tolerance[cases]
+        self.stride[worlds] = bodies.max_speed[worlds, : pool.robots] * bodies.dt[worlds, None]
+        self._noise[worlds] = pool.noise[cases]
+        self._moment[worlds] = pool.noise_seed[cases] if noise_seeds is None else noise_seeds
+        self._seen_by_walkers[worlds, : pool.robots] = pool.robots_seen[cases, None]
+
+        fresh = np.zeros(bodies.present.shape, bool)
+        fresh[worlds] = True
+        self.guidance.reset(worlds)
+        if self._walker_controller is not None:
+            self._walker_controller.reset(self.walkers.rows(fresh))
+        self.task.reset(worlds)
+        self._aim(fresh)
+
+    def step(self, actions: object) -> None:
+        """Advance every running world. `actions` has one row per robot; bad ones are refused before anything moves."""
+        checked, bodies, score = self.robots.checked(actions), self.bodies, self.score
+        before = self.aims.remaining[:, self.robots.members].copy()
+        self._step.velocity_before[:] = bodies.velocity
+        if self.pool.walkers:
+            self.task.drive_walkers()  # first, so that they cannot react to what the robots are about to do
+        drive(bodies, 0, checked, self.scenario.drive == "differential")
+        self.physics.move(self._step.touched)
+        self._moment += np.uint64(1)
+
+        self.guidance.advance_tours()
+        self._aim(bodies.active)
+        # A new plan can change the way's length by any amount, which is no doing of the robot's.
+        np.minimum(
+            np.maximum(before - self.aims.remaining[:, self.robots.members], -self.stride),
+            self.stride,
+            out=score.gained,
+        )
+        run_on_cores(
+            judge,
+            self.worlds,
+            bodies,
+            self.pool.grounds.barriers,
+            self._step,
+            score,
+            grain=max(1024 // self.pool.robots, 1),
+        )
+        self.task.judge()
+        self._stop_finished()
+
+    def drive_walkers(self) -> None:
+        if self._walker_controller is not None:
+            drive(self.bodies, self.pool.robots, self.walkers.checked(self._walker_controller.act(self.walkers)), False)
+
+    def rewards(self) -> np.ndarray:
+        """(W, R) rewards for the last step."""
+        total = np.zeros(self.stride.shape)
+        for term, weight in self._terms:
+            total += weight * term(self)
+        return total * self.score.acted
+
+    def _aim(self, moved: np.ndarray) -> None:
+        zones = self.pool.grounds.slow_zones
+        if len(zones.faces):
+            run_on_cores(set_pace, self.worlds, self.bodies, zones, grain=1024)
+        self.guidance.update(moved)
+        self.task.aim()
+        face_waypoints(self.bodies, self.aims, self.pool.robots if self.scenario.drive == "differential" else 0)
+        self.robots.forget_observation()
+        self.walkers.forget_observation()
+
+    def _stop_finished(self) -> None:
+        self.ended = self.score.acted & (self.score.outcome != 0)
+        if not self.ended.any():
+            return
+        bodies, where = self.bodies, self.ended.nonzero()
+        bodies.active[where] = False
+        self.running[:] = bodies.active[:, self.robots.members].any(axis=1)
+        bodies.active[~self.running] = False
+        # The last robots of a world stay as they are, for their final observation.
+        others_go_on = (self.ended & self.running[:, None]).nonzero()
+        bodies.velocity[others_go_on] = 0.0
+        bodies.present[others_go_on] = not self.scenario.finished_robots_leave

@@ -1,0 +1,99 @@
+"""The Gymnasium env, on the pymunk world."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from navgym.envs.front import (
+    RENDER_MODES,
+    Display,
+    FirstRobots,
+    as_action,
+    check_reset_options,
+    new_episode,
+    robot_info,
+    spaces_of,
+)
+from navgym.envs.rewards import weighted_terms
+from navgym.envs.simulation import Simulation
+from navgym.scenarios.registry import make_scenario
+from navgym.scenarios.scenario import Scenario
+
+_THE_ONE = np.ones((1, 1), bool)
+
+
+class NavEnv(gymnasium.Env[np.ndarray, np.ndarray]):
+    """One robot in a scenario. Keywords are the scenario's options.
+
+    Observation: float32 in [-1, 1], in the bot's frame. The frame points at the waypoint for a holonomic body, and
+    ahead for a differential drive. With n rays (32 by default), counter-clockwise:
+
+    | index | meaning |
+    | --- | --- |
+    | 0 to n-1 | sqrt(still / range): how far the body could walk that way with everything else frozen |
+    | n to 2n-1 | sqrt(moving / range): the same at top speed while others keep their velocities (sensor="walk") |
+    | -11, -10 | cosine and sine of the waypoint's bearing |
+    | -9, -8 | sqrt(d / (d + range)) for the distance to the waypoint, and for the path left to the goal |
+    | -7, -6 | velocity ahead and to the left over top speed; differential: speed and turn rate over their limits |
+    | -5, -4 | the last command, in the same form |
+    | -3 | min(1, sqrt(speed * dt / range)) |
+    | -2 | min(1, acceleration * dt / (2 * speed)) |
+    | -1 | differential: min(1, turn_rate * dt); holonomic: 1 |
+
+    Action, clipped to [-1, 1]. Holonomic: velocity ahead and to the left over top speed, shortened to length 1.
+    Differential: speed (-1 stands, 1 is top speed) and turn rate over its limit, left positive. wander: the turn alone.
+
+    Reward: the scenario's weighted terms. By default 0.2 per metre gained, -0.2 per metre that top speed would cover,
+    1.5 on arrival, -2 for a touch, and up to -0.1 within 0.2 m of a body and -0.05 within 0.1 m of a barrier.
+
+    An episode terminates on arrival, a touch, a hazard or a fall, and is truncated at the time limit. Its last `info`
+    has `outcome`, `is_success`, `time` and the scenario's own figures. `reset(options={"case": i})` plays test case i;
+    other resets draw training cases. Where a scenario has several robots, the option `teammates` drives the others.
+    """
+
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 10}  # noqa: RUF012
+
+    def __init__(self, scenario: str | Scenario, render_mode: str | None = None, **options: Any) -> None:
+        self.scenario = make_scenario(scenario, **options)
+        weighted_terms(self.scenario)
+        self.observation_space, self.action_space = spaces_of(self.scenario)
+        self.metadata = {**self.metadata, "render_fps": 1 / self.scenario.dt}
+        self.render_mode = render_mode
+        self._display = Display(render_mode, self.scenario.dt)
+        self._robot: FirstRobots | None = None
+
+    @property
+    def simulation(self) -> Simulation:
+        return self._started().simulation
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        super().reset(seed=seed)
+        check_reset_options(options, ["case"])
+        self._robot = FirstRobots(new_episode(self.scenario, self.np_random, options))
+        self._robot.begin(_THE_ONE[0])
+        self._display.follow(self.simulation)
+        return self._robot.team.observe(_THE_ONE)[0], {}
+
+    def step(self, action: np.ndarray) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        robot = self._started()
+        simulation, score = robot.simulation, robot.simulation.score
+        robot.step(as_action(action, robot.team.action_size))
+        self._display.follow(simulation)
+        truncated = score.out_of_time.item(0)
+        terminated = score.outcome.item(0) != 0 and not truncated
+        observation = robot.team.observe(_THE_ONE)[0]
+        return observation, simulation.rewards().item(0), terminated, truncated, robot_info(simulation, 0)
+
+    def render(self) -> Any:
+        return self._display.render(self.simulation)
+
+    def close(self) -> None:
+        self._display.close()
+
+    def _started(self) -> FirstRobots:
+        if self._robot is None:
+            raise gymnasium.error.ResetNeeded("Call reset before step or render.")
+        return self._robot

@@ -1,0 +1,1 @@
+"""Kinds of episode: one file each, and the registry that names them."""

@@ -1,0 +1,58 @@
+import os
+from dataclasses import field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from navgym.errors import NavgymError
+from navgym.level.formats import load_level
+from navgym.level.generators import ragged
+from navgym.level.level import Level
+from navgym.scenarios.case import Case, Draw
+from navgym.scenarios.placing import random_trips
+from navgym.scenarios.scenario import Scenario
+
+
+def level_from(source: str | Level, options: dict[str, Any]) -> Level:
+    """A level as given, or read from a file; an unchanged file is read, and meshed, only once."""
+    if isinstance(source, Level):
+        return source
+    changed = os.path.getmtime(source) if os.path.exists(source) else 0.0
+    frozen = tuple((key, tuple(value) if isinstance(value, list) else value) for key, value in sorted(options.items()))
+    return _load(source, frozen, (os.path.abspath(source), changed))
+
+
+@lru_cache(maxsize=4)
+def _load(path: str, options: tuple[tuple[str, Any], ...], version: object) -> Level:
+    return load_level(path, **dict(options))
+
+
+class OwnLevel(Scenario):
+    """Follow a planned path across your own map (level=FILE), or without one across generated scan-like maps."""
+
+    level: str | Level | None = None
+    reader: dict[str, Any] = field(default_factory=dict)  # options for load_level, as in reader.scale=0.5
+    min_path: float = 3.0
+    max_path: float = 30.0
+    agents: int = 1
+    guide = "navmesh"
+
+    cases_per_level = 8
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.min_path < self.max_path:
+            raise NavgymError(f"min_path ({self.min_path}) must be 0 or more, and below max_path ({self.max_path}).")
+
+    @cached_property
+    def given_level(self) -> Level | None:
+        return None if self.level is None else level_from(self.level, self.reader)
+
+    def case(self, draw: Draw) -> Case:
+        return random_trips(
+            self,
+            self.given_level or draw.level(ragged),
+            draw.rng,
+            lambda _, path: self.min_path <= path <= self.max_path,
+            f"of {self.min_path:g}-{self.max_path:g} m",
+            reach=self.max_path,
+        )

@@ -1,0 +1,84 @@
+"""Groups of robots meet where there is little room. A robot leaves when its episode ends."""
+
+from functools import lru_cache
+
+import numpy as np
+import shapely
+
+from navgym.errors import NavgymError, require_positive
+from navgym.level.level import Level
+from navgym.scenarios.case import Case, Draw
+from navgym.scenarios.circles import ManyRobots
+from navgym.scenarios.placing import BODY_GAP, scatter
+
+Box = tuple[float, float, float, float]
+
+
+@lru_cache(maxsize=8)
+def _level(floors: tuple[Box, ...]) -> Level:
+    return Level(shapely.union_all([shapely.box(*floor) for floor in floors]).simplify(0))
+
+
+class Passage(ManyRobots):
+    """Each group starts in one box and ends in another; its subclasses lay them out."""
+
+    width: float = 3.0
+    guide = "navmesh"
+
+    finished_robots_leave = True
+
+    def floors(self) -> tuple[Box, ...]:
+        raise NotImplementedError
+
+    def start_boxes(self) -> list[Box]:
+        """A robot's goal lies in the box opposite its own, through the origin."""
+        raise NotImplementedError
+
+    def case(self, draw: Draw) -> Case:
+        require_positive("width", self.width)
+        if self.width <= 2 * self.radius + BODY_GAP:
+            raise NavgymError(f"A width of {self.width:g} m leaves no room for a body of radius {self.radius:g} m.")
+        boxes = self.start_boxes()
+        groups = list(zip(boxes, map(len, np.array_split(np.arange(self.agents), len(boxes))), strict=True))
+        starts, ends = (np.concatenate([self._inside(*group, draw.rng) for group in groups]) for _ in range(2))
+        return Case(level=_level(self.floors()), starts=starts, goals=-ends)
+
+    def _inside(self, box: Box, count: int, rng: np.random.Generator) -> np.ndarray:
+        inset = self.radius + BODY_GAP / 2
+        low, high = np.add(box[:2], inset), np.subtract(box[2:], inset)
+        return scatter(lambda many: rng.uniform(low, high, (many, 2)), count, 2 * self.radius + BODY_GAP, "agents")
+
+
+class Corridor(Passage):
+    """Two groups of ten pass each other in a corridor 3 m wide."""
+
+    def floors(self) -> tuple[Box, ...]:
+        return ((-11, -self.width / 2, 11, self.width / 2),)
+
+    def start_boxes(self) -> list[Box]:
+        return [(-10, -self.width / 2, -3, self.width / 2), (3, -self.width / 2, 10, self.width / 2)]
+
+
+class Doorway(Passage):
+    """Two groups of six swap rooms through one door 1.6 m wide."""
+
+    width = 1.6
+    agents = 12
+
+    def floors(self) -> tuple[Box, ...]:
+        return (-8, -4, -0.15, 4), (0.15, -4, 8, 4), (-1, -self.width / 2, 1, self.width / 2)
+
+    def start_boxes(self) -> list[Box]:
+        return [(-7, -4, -2, 4), (2, -4, 7, 4)]
+
+
+class Crossroads(Passage):
+    """Four groups of five go straight over a crossing of corridors 3 m wide."""
+
+    def floors(self) -> tuple[Box, ...]:
+        half = self.width / 2
+        return (-10, -half, 10, half), (-half, -10, half, 10)
+
+    def start_boxes(self) -> list[Box]:
+        half, near = self.width / 2, self.width / 2 + 2
+        return [(-9, -half, -near, half), (near, -half, 9, half), (-half, -9, half, -near), (-half, near, half, 9)]

@@ -1,0 +1,99 @@
+"""The world that single envs and evaluation use: motion and the fan come from pymunk's swept queries."""
+
+import math
+
+import numpy as np
+import pymunk
+
+from navgym.world.bodies import Bodies
+from navgym.world.fan_kernels import Scan, sweep_fans
+from navgym.world.ground import empty_plane
+from navgym.world.level_space import first_hit
+from navgym.world.physics import Grounds
+
+
+class PymunkWorld:
+    """Bodies are swept and slid as a character controller would, since pymunk's solver lets fast discs tunnel."""
+
+    def __init__(self, bodies: Bodies, grounds: Grounds) -> None:
+        self.bodies, self.grounds = bodies, grounds
+        self._discs: dict[int, Discs] = {}
+        self._no_levels = empty_plane().barriers._replace(roots=np.zeros(len(grounds.each), np.int64))
+
+    def move(self, touched: np.ndarray) -> None:
+        bodies = self.bodies
+        for world in np.flatnonzero(bodies.active.any(axis=1)).tolist():
+            ground, dt = self.grounds.each[bodies.level[world]], bodies.dt.item(world)
+            positions, velocities = bodies.position[world].tolist(), bodies.velocity[world].tolist()
+            for body in bodies.active[world].nonzero()[0].tolist():
+                (x, y), (vx, vy) = positions[body], velocities[body]
+                end_x, end_y, kind = ground.space(bodies.radius.item(world, body)).slide(x, y, vx * dt, vy * dt)
+                positions[body], touched[world, body] = (end_x, end_y), kind
+                if kind:
+                    bodies.velocity[world, body] = (end_x - x) / dt, (end_y - y) / dt
+            bodies.position[world] = positions
+
+    def sweep(self, scan: Scan) -> None:
+        bodies, crowded = self.bodies, self.bodies.radius.shape[1] > 1
+        if crowded and scan.distances.shape[2] > 1:
+            # pymunk cannot sweep against shapes in motion, so both worlds solve that part in closed form.
+            sweep_fans(0, len(scan.wanted), bodies, self._no_levels, scan)
+        directions, placed = scan.directions.T.tolist(), -1
+        for world, member in zip(*(axis.tolist() for axis in scan.wanted.nonzero()), strict=True):
+            body, distances = scan.first + member, scan.distances[world, member]
+            x, y = bodies.position[world, body].tolist()
+            radius, heading = bodies.radius.item(world, body) * scan.girth, bodies.heading.item(world, body)
+            cos, sin = math.cos(heading), math.sin(heading)
+            headings = [(ahead * cos - left * sin, ahead * sin + left * cos) for ahead, left in directions]
+            ground = self.grounds.each[bodies.level[world]]
+            of_level = [scan.range] * len(headings)
+            if ground.level is not None:
+                of_level = ground.space(radius, laser=not scan.girth).distances(x, y, headings, scan.range)
+            if not crowded:
+                distances[:] = of_level
+                continue
+            if placed != world:
+                placed = world
+                self._discs_of(world).place(bodies.position[world], bodies.radius[world], bodies.present[world])
+            distances[0] = self._discs[world].distances(body, radius, headings, of_level)
+            distances[1:] = np.minimum(distances[1:], of_level)
+
+    def _discs_of(self, world: int) -> "Discs":
+        if world not in self._discs:
+            self._discs[world] = Discs(self.bodies.radius.shape[1])
+        return self._discs[world]
+
+
+class Discs:
+    """One world's bodies in a space of their own, so that many worlds can share a level's space."""
+
+    PRESENT = 1
+
+    def __init__(self, count: int) -> None:
+        self.space = pymunk.Space()
+        self.bodies = [pymunk.Body(body_type=pymunk.Body.KINEMATIC) for _ in range(count)]
+        self.shapes = [pymunk.Circle(body, 1.0) for body in self.bodies]
+        self._looks: list[tuple[float, bool] | None] = [None] * count
+        self._positions: list[list[float]] = []
+        self.space.add(*self.bodies, *self.shapes)
+
+    def place(self, positions: np.ndarray, radii: np.ndarray, present: np.ndarray) -> None:
+        self._positions = positions.tolist()
+        for index, look in enumerate(zip(radii.tolist(), present.tolist(), strict=True)):
+            shape = self.shapes[index]
+            if look != self._looks[index]:
+                self._looks[index] = look
+                shape.unsafe_set_radius(look[0])
+                shape.filter = pymunk.ShapeFilter(group=index + 1, categories=self.PRESENT if look[1] else 0)
+            self.bodies[index].position = tuple(self._positions[index])
+            self.space.reindex_shape(shape)
+
+    def distances(
+        self, body: int, radius: float, headings: list[tuple[float, float]], limits: list[float]
+    ) -> list[float]:
+        """How far `body` gets along each heading before it meets another, up to that heading's limit."""
+        (x, y), others, found = self._positions[body], pymunk.ShapeFilter(group=body + 1), []
+        for (dx, dy), limit in zip(headings, limits, strict=True):
+            hit = first_hit(self.space, (x, y), (x + dx * limit, y + dy * limit), radius, others) if limit else None
+            found.append(limit if hit is None else hit.alpha * limit)
+        return found
