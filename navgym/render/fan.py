@@ -1,0 +1,50 @@
+"""A robot's fan, with each ray coloured by what stopped it."""
+
+import numpy as np
+
+from navgym.envs.simulation import Simulation
+from navgym.level.edges import Stop
+from navgym.render.level import Colour
+from navgym.render.pen import Pen
+from navgym.world.rays import distance_to_circle
+from navgym.world.sweep import sweep_level
+
+RAY_COLOURS: dict[Stop, Colour] = {
+    Stop.NONE: (110, 180, 150),
+    Stop.WALL: (74, 86, 110),
+    Stop.RISE: (176, 112, 16),
+    Stop.DROP: (206, 44, 160),
+    Stop.HAZARD: (222, 48, 24),
+    Stop.WATER: (24, 110, 200),
+    Stop.CEILING: (124, 76, 196),
+    Stop.BODY: (238, 140, 20),
+}
+MOST_RAYS = 128  # of a finer fan only every few are drawn
+
+
+def fan_rays(simulation: Simulation, world: int, robot: int) -> list[tuple[np.ndarray, Stop]]:
+    """Where each `still` ray ends, without noise, and what stops it."""
+    bodies, fan, grounds = simulation.bodies, simulation.scenario.fan, simulation.pool.grounds
+    is_laser = fan.sensor == "laser"
+    barriers, radius = (grounds.laser_barriers, 0.0) if is_laser else (grounds.barriers, bodies.radius[world, robot])
+    start = bodies.position[world, robot]
+    others = bodies.present[world] & (np.arange(bodies.present.shape[1]) != robot)
+    circles = np.column_stack([bodies.position[world, others] - start, bodies.radius[world, others] + radius])
+    circles = circles[np.hypot(circles[:, 0], circles[:, 1]) < fan.range + circles[:, 2]].tolist()
+    rays = []
+    for angle in fan.angles[:: -(-fan.rays // MOST_RAYS)] + bodies.heading[world, robot]:
+        dx, dy = np.cos(angle), np.sin(angle)
+        distance, kind, *_ = sweep_level(barriers, bodies.level[world], *start, dx, dy, float(fan.range), radius)
+        to_body = min((distance_to_circle(x, y, reach, dx, dy) for x, y, reach in circles), default=np.inf)
+        rays.append(
+            (start + min(distance, to_body) * np.array([dx, dy]), Stop.BODY if to_body < distance else Stop(kind))
+        )
+    return rays
+
+
+def draw_fan(pen: Pen, simulation: Simulation, world: int, robot: int) -> None:
+    start = simulation.bodies.position[world, robot]
+    for end, kind in fan_rays(simulation, world, robot):
+        pen.line([start, end], RAY_COLOURS[kind], 1.0, 0.6 if kind else 0.35)
+        if kind:
+            pen.disc(end, 0.0, RAY_COLOURS[kind])
