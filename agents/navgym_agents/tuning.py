@@ -1,0 +1,197 @@
+"""Searching for the settings under which a velocity-obstacle controller does best on a scenario's validation cases.
+
+Work is counted in steps and decisions, never in seconds, so that every machine picks the same settings.
+"""
+
+import contextlib
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from navgym.controllers import make_controller
+from navgym.envs.playing import play
+from navgym.envs.pool import CasePool
+from navgym.envs.simulation import Simulation
+from navgym.scenarios.scenario import Scenario
+from navgym.scenarios.task import Outcome
+
+Settings = dict[str, float]
+
+LADDERS: dict[str, tuple[float, ...]] = {
+    "margin": (0.0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
+    "wall_margin": (0.0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.4),
+    "horizon": (0.3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 12.0),
+    "wall_horizon": (0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5, 2.5, 4.0),
+    "share": (0.5, 0.75, 1.0),
+    "penalty_weight": (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0),
+    "patience": (0.0, 0.5, 1.0, 2.0, 4.0, 8.0, 20.0, 60.0),
+    "neighbor_distance": (1.5, 2.0, 3.0, 5.0, 10.0),
+    "arrival_time": (0.0, 0.5, 1.0),
+}
+# Settings in the order of LADDERS. The first also serves where there is no scenario to tune on.
+STARTS = (
+    (0.1, 0.05, 2.0, 0.5, 1.0, 1.0, 4.0, 5.0, 0.0),
+    (0.05, 0.025, 2.0, 0.35, 0.5, 1.0, 4.0, 5.0, 0.0),
+    (0.2, 0.05, 5.0, 1.0, 1.0, 2.0, 1.0, 10.0, 0.0),
+    (0.1, 0.1, 5.0, 1.5, 0.5, 2.0, 8.0, 5.0, 0.0),
+    (0.025, 0.01, 0.75, 0.2, 0.5, 0.5, 20.0, 3.0, 0.0),
+    (0.2, 0.075, 1.0, 0.75, 1.0, 0.5, 20.0, 3.0, 0.0),
+    (0.0, 0.0, 5.0, 1.0, 0.5, 1.0, 1.0, 10.0, 1.0),
+)
+
+# One unit of work is about a microsecond.
+BUDGET = 15e6
+STEP_WORK, BODY_WORK, GUIDED_WORK, SAMPLING_WORK = 150.0, 0.6, 0.6, 5.0
+WANTED_TRIALS = 50  # the budget buys as many cases as leave room for this many whole trials
+LEAST_CASES, MOST_LEVELS, MOST_CASES = 4, 200, 1000
+MOST_STEPS = 1500  # longer episodes are cut short, and told apart by their headway
+
+
+class Merit(NamedTuple):
+    """Less is better, field by field."""
+
+    failures: float
+    time: float  # mean seconds over the successes
+    undiscovered: float
+    headway_lost: float
+
+
+HOPELESS = Merit(math.inf, math.inf, 0.0, 0.0)
+
+
+class _Beaten(Exception):
+    """A trial can no longer do better than the best one."""
+
+
+def usual_settings(method: str) -> Settings:
+    return {name: value for name, value in zip(LADDERS, STARTS[0], strict=True) if name in _knobs(method)}
+
+
+def tune(method: str, scenario: Scenario, budget: float = BUDGET) -> Settings:
+    """Climb from the best of a few starts: one setting at a time, then several at once, until the budget is spent."""
+    search = Search(method, _validation_pool(method, _affordable(scenario.generated()), budget), budget)
+    for start in STARTS:
+        search.attempt(dict(zip(LADDERS, start, strict=True)))
+    rng = np.random.default_rng(0)
+    while search.work < budget:
+        tried = len(search.tried)
+        while search.climb():
+            pass
+        for _ in range(2 * len(search.knobs)):
+            search.attempt(search.leap(rng))
+        if len(search.tried) == tried:
+            break
+    return search.best
+
+
+class Search:
+    def __init__(self, method: str, pool: CasePool, budget: float) -> None:
+        self.method, self.pool, self.budget = method, pool, budget
+        self.knobs = _knobs(method, pool)
+        self.best, self.merit = usual_settings(method), HOPELESS
+        self.tried: set[tuple[float, ...]] = set()
+        self.work = 0.0
+
+    def attempt(self, settings: Settings) -> bool:
+        """Try these settings, and keep them if they are the best so far."""
+        settings = {name: settings[name] for name in self.knobs}
+        if tuple(settings.values()) in self.tried or (self.tried and self.work >= self.budget):
+            return False
+        self.tried.add(tuple(settings.values()))
+        trial, merit = Trial(self.method, self.pool, self.merit), HOPELESS
+        with contextlib.suppress(_Beaten):
+            merit = trial.run(settings)
+        self.work += STEP_WORK * trial.steps + trial.body_work
+        if merit >= self.merit:
+            return False
+        self.best, self.merit = settings, merit
+        return True
+
+    def climb(self) -> bool:
+        """Walk each setting along its ladder for as long as that helps. Whether anything did."""
+        before = self.merit
+        for name, way in itertools.product(self.knobs, (1, -1)):
+            while any(self.attempt(self.best | {name: value}) for value in self._next_rungs(name, way)):
+                pass
+        return self.merit < before
+
+    def leap(self, rng: np.random.Generator) -> Settings:
+        """The best settings with several changed at once, which crosses the ridges that stop a climb."""
+        leapt = {}
+        for name, value in self.best.items():
+            ladder = LADDERS[name]
+            rung = ladder.index(value) + round(rng.normal(0, len(ladder) / 5))
+            leapt[name] = ladder[min(max(rung, 0), len(ladder) - 1)]
+        return leapt
+
+    def _next_rungs(self, name: str, way: int) -> Iterator[float]:
+        ladder = LADDERS[name][::way]
+        rung = ladder.index(self.best[name])
+        return iter(ladder[rung + 1 : rung + 3])
+
+
+class Trial:
+    """One play of every case, given up as soon as it cannot beat `rival`."""
+
+    def __init__(self, method: str, pool: CasePool, rival: Merit) -> None:
+        self.method, self.pool, self.rival = method, pool, rival
+        self.steps, self.body_work, self.discovered, self.gained = 0, 0.0, 0.0, 0.0
+        self._work_per_body = BODY_WORK + GUIDED_WORK * pool.guided
+        self._work_per_body[: pool.robots] += SAMPLING_WORK * (method != "orca")
+
+    def run(self, settings: Settings) -> Merit:
+        episodes = play(self.pool, make_controller(spelt_out(self.method, settings)), "batched", self._watch)
+        failures = (episodes.present & ~episodes.succeeded).sum()
+        return Merit(int(failures), round(episodes.time, 6), -self.discovered, -round(self.gained, 6))
+
+    def _watch(self, simulation: Simulation) -> None:
+        score = simulation.score
+        self.steps += 1
+        self.body_work += float(simulation.bodies.active.sum(axis=0) @ self._work_per_body)
+        self.discovered += float(score.discovered[score.acted].sum())
+        self.gained += float(score.gained[score.acted].sum())
+        hopeful = score.outcome <= Outcome.SUCCESS
+        failures = (~hopeful & (score.outcome != Outcome.ABSENT)).sum()
+        if failures > self.rival.failures:
+            raise _Beaten
+        if failures == self.rival.failures and hopeful.any() and score.time[hopeful].mean() > self.rival.time + 1e-5:
+            raise _Beaten
+
+
+def spelt_out(method: str, settings: Settings) -> str:
+    """The controller as a user would name it: orca:margin=0.2,horizon=3."""
+    return f"{method}:" + ",".join(f"{name}={value:g}" for name, value in settings.items())
+
+
+def _knobs(method: str, pool: CasePool | None = None) -> list[str]:
+    """The settings that can make a difference."""
+    idle = set() if method == "rvo" else {"penalty_weight"}
+    if pool is not None:
+        if pool.scenario.drive != "differential":
+            idle |= {"patience"}
+        if all(case.level is None for case in pool.cases):
+            idle |= {"wall_margin", "wall_horizon"}
+        if pool.robots + pool.walkers == 1:
+            idle |= {"margin", "horizon", "share", "neighbor_distance"}
+    return [name for name in LADDERS if name not in idle]
+
+
+def _affordable(scenario: Scenario) -> Scenario:
+    """The scenario with episodes of a bounded length, and without walkers that would have to be tuned first."""
+    limit = scenario.time_limit and min(scenario.time_limit, MOST_STEPS * scenario.dt)
+    walkers = scenario.walker_controller.removesuffix("-tuned")
+    return dataclasses.replace(scenario, time_limit=limit, walker_controller=walkers)
+
+
+def _validation_pool(method: str, scenario: Scenario, budget: float) -> CasePool:
+    cases = scenario.cases("validation", range(LEAST_CASES))
+    probe = Trial(method, CasePool(cases), HOPELESS)
+    probe.run(usual_settings(method))
+    per_case = probe.body_work / LEAST_CASES
+    most = MOST_LEVELS if len({case.level for case in cases}) > 1 else MOST_CASES  # levels are dear to build
+    count = min(int(budget / WANTED_TRIALS / per_case), most)
+    return CasePool(cases + scenario.cases("validation", range(LEAST_CASES, count)))

@@ -1,0 +1,56 @@
+"""The controllers of an evaluation: loaded, checked against the scenario, and fit to be sent to a worker."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from navgym.controllers import Controller
+from navgym.errors import NavgymError
+from navgym.scenarios.scenario import Scenario
+from navgym_agents.loading import load_controller
+from navgym_agents.policy import Policy
+from navgym_agents.tuned import Tuned
+
+
+class Misfit(NavgymError):
+    """A sound controller that was made for another body or fan."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    label: str
+    source: Any  # a name, from which each chunk of cases gets a fresh controller, or else the controller itself
+    reads: str
+    learned: bool = False
+    settings: str | None = None  # the plain controller that a tuned one came to
+
+    def controller(self) -> Controller:
+        return load_controller(self.source)
+
+    def tuned_for(self, scenario: Scenario) -> "Entrant":
+        if not isinstance(self.source, Tuned):
+            return self
+        settings = self.source.spelt_out_for(scenario)
+        return replace(self, source=settings, settings=settings)
+
+
+def enter(described: Any, scenario: Scenario, label: str | None = None) -> Entrant:
+    controller = load_controller(described)
+    if hasattr(controller, "check_fits"):
+        try:
+            controller.check_fits(scenario.fan, scenario.drive, scenario.action_size)
+        except NavgymError as error:
+            raise Misfit(str(error)) from error
+    by_name = isinstance(described, str) and not isinstance(controller, Policy | Tuned)
+    return Entrant(
+        label=_label(described) if label is None else label,
+        source=described if by_name else controller,
+        reads=str(getattr(controller, "reads", "state")),
+        learned=isinstance(controller, Policy),
+    )
+
+
+def _label(described: Any) -> str:
+    if isinstance(described, str | os.PathLike):
+        return os.fspath(described)
+    return str(getattr(described, "name", getattr(described, "__name__", type(described).__name__)))

@@ -1,0 +1,190 @@
+"""What an evaluation found, as figures, JSON and CSV."""
+
+import csv
+import dataclasses
+import io
+import itertools
+import json
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import navgym
+from navgym.envs.playing import Episodes
+from navgym.errors import NavgymError
+from navgym.scenarios.scenario import Scenario
+from navgym.scenarios.task import Outcome
+from navgym_training.evaluation import statistics
+from navgym_training.evaluation.entrants import Entrant
+from navgym_training.evaluation.statistics import Estimate
+from navgym_training.evaluation.table import result_table
+
+FORMAT = 1
+MAX_RESULT_BYTES = 64 << 20
+SHARES = {
+    "success": [Outcome.SUCCESS],
+    "collision": [Outcome.COLLISION, Outcome.HAZARD, Outcome.FALL],
+    "timeout": [Outcome.TIMEOUT],
+    "hazard": [Outcome.HAZARD],
+    "fall": [Outcome.FALL],
+}
+OVER_SUCCESSES = ("time", "path_length", "closest_approach", "acceleration")  # the scenario's own are over all robots
+PROMISED = ("controller", "success", "collision", "timeout", "episode_success", "time")
+
+
+@dataclass
+class Evaluation:
+    """Several controllers' episodes on the same cases. Print it for the table."""
+
+    name: str
+    scenario: Scenario
+    split: str
+    world: str
+    cases: range
+    entrants: list[Entrant]
+    episodes: list[Episodes]  # one per entrant
+    replays: list[Any] = field(default_factory=list)  # of failed cases, if they were recorded
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `navgym eval --json` writes."""
+        played = list(zip(self.entrants, self.episodes, strict=True))
+        return {
+            "format": FORMAT,
+            "scenario": self.name,
+            "episodes": len(self.cases),
+            "world": self.world,
+            "split": self.split,
+            "first_case": self.cases.start,
+            "robots": self.episodes[0].outcome.shape[1],
+            "options": changed_options(self.scenario),
+            "own_figures": [name for name in self.episodes[0].measures if name not in OVER_SUCCESSES],
+            "version": navgym.__version__,
+            "results": [_result(*each) for each in played],
+            "paired": [_paired(played, *pair) for pair in itertools.permutations(range(len(played)), 2)],
+        }
+
+    def __str__(self) -> str:
+        return result_table(self.summary)
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """One per controller, case and robot: what `navgym eval --csv` writes."""
+        for entrant, episodes in zip(self.entrants, self.episodes, strict=True):
+            for row, robot in np.argwhere(episodes.present):
+                yield {
+                    "scenario": self.name,
+                    "controller": entrant.label,
+                    "case": self.cases[row],
+                    "robot": int(robot),
+                    "outcome": Outcome(episodes.outcome[row, robot]).name.lower(),
+                    **{name: float(values[row, robot]) for name, values in episodes.measures.items()},
+                }
+
+
+def _result(entrant: Entrant, episodes: Episodes) -> dict[str, Any]:
+    present, succeeded = episodes.present, episodes.succeeded
+    estimates = {name: statistics.share(np.isin(episodes.outcome, kinds), present) for name, kinds in SHARES.items()}
+    all_succeeded = (succeeded | ~present).all(axis=1, keepdims=True)
+    estimates["episode_success"] = statistics.share(all_succeeded, np.ones_like(all_succeeded))
+    for name, values in episodes.measures.items():
+        estimates[name] = statistics.mean(values, succeeded if name in OVER_SUCCESSES else present)
+    return {
+        "controller": entrant.label,
+        "reads": entrant.reads,
+        "learned": entrant.learned,
+        "settings": entrant.settings,
+        "decision_time": episodes.deciding_seconds / episodes.decisions if episodes.decisions else None,
+        **with_intervals(estimates),
+    }
+
+
+def _paired(played: Sequence[tuple[Entrant, Episodes]], first: int, second: int) -> dict[str, Any]:
+    """The first controller's figures less the second's; times are of the robots that succeeded under both."""
+    (entrant, ours), (other, theirs) = played[first], played[second]
+    estimates = {
+        "success": statistics.share_difference(ours.succeeded, theirs.succeeded, ours.present),
+        "time": statistics.mean(ours.measures["time"] - theirs.measures["time"], ours.succeeded & theirs.succeeded),
+    }
+    return {"controller": entrant.label, "minus": other.label, "indices": [first, second], **with_intervals(estimates)}
+
+
+def with_intervals(estimates: dict[str, Estimate]) -> dict[str, Any]:
+    values = {name: estimate.value for name, estimate in estimates.items()}
+    return values | {"intervals": {name: estimate.interval for name, estimate in estimates.items()}}
+
+
+def changed_options(scenario: Scenario) -> dict[str, Any]:
+    """The options that differ from the scenario's defaults, as JSON can hold them."""
+    changed = {}
+    for option in dataclasses.fields(scenario):
+        default = option.default if option.default_factory is dataclasses.MISSING else option.default_factory()
+        if getattr(scenario, option.name) != default:
+            changed[option.name] = getattr(scenario, option.name)
+    return plain(changed)
+
+
+def plain(value: Any) -> Any:
+    """`value` with whatever strict JSON lacks, such as infinity, turned to text."""
+    if isinstance(value, dict):
+        return {str(key): plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(entry) for entry in value]
+    is_plain = math.isfinite(value) if isinstance(value, float) else isinstance(value, int | str | None)
+    return value if is_plain else str(value)
+
+
+def json_text(summary: dict[str, Any]) -> str:
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"
+
+
+def csv_text(rows: Iterable[dict[str, Any]]) -> str:
+    """Rows as CSV in which no text can be taken for a formula by a spreadsheet."""
+    cells = [{_cell(name): _cell(value) for name, value in row.items()} for row in rows]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(name for row in cells for name in row)))
+    writer.writeheader()
+    writer.writerows(cells)
+    return text.getvalue().encode(errors="backslashreplace").decode()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return f"{value:.6g}" if math.isfinite(value) else ""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
+
+
+def read_result(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """What `navgym eval --json` or `navgym sweep` saved."""
+    try:
+        if Path(path).stat().st_size > MAX_RESULT_BYTES:
+            raise ValueError(f"it is larger than {MAX_RESULT_BYTES >> 20} MB")
+        saved = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise NavgymError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except (ValueError, RecursionError) as error:
+        raise NavgymError(f"{path} is truncated, damaged or not a navgym result: {error}.") from error
+    if not isinstance(saved, dict) or "format" not in saved:
+        raise NavgymError(f"{path} is JSON, but not a navgym result: it has no format number.")
+    if type(saved["format"]) is not int or not 1 <= saved["format"] <= FORMAT:
+        raise NavgymError(f"{path} has format {saved['format']!r}, and this navgym reads up to {FORMAT}; upgrade it.")
+    parts = saved.get("scenarios", [saved])
+    if not (isinstance(parts, list) and all(map(_is_whole, parts))):
+        raise NavgymError(f"{path} is damaged or not a navgym result: each result needs {', '.join(PROMISED)}.")
+    return saved
+
+
+def _is_whole(summary: Any) -> bool:
+    results = summary.get("results") if isinstance(summary, dict) and "scenario" in summary else None
+    return isinstance(results, list) and all(
+        isinstance(result, dict)
+        and all(name in result for name in PROMISED)
+        and all(isinstance(result[name], int | float | None) for name in PROMISED[1:])
+        for result in results
+    )
