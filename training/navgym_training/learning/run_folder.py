@@ -1,0 +1,107 @@
+"""The files of a run. Each is replaced whole, so a kill at any moment leaves the last checkpoint."""
+
+import csv
+import dataclasses
+import importlib.metadata
+import io
+import json
+import platform
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from navgym.errors import NavgymError
+from navgym.files import write_atomically
+from navgym_agents.policy import POLICY_FILE, read_tensors
+from navgym_training.recipe import Recipe, load_recipe
+
+FORMAT = 1
+PACKAGES = ("navgym", "numpy", "numba", "pymunk", "shapely", "gymnasium", "torch", "stable-baselines3")
+COLUMNS = ("steps", "seconds", "learning_rate", "success", "reward", "validation_success", "validation_time")
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    seconds: float = 0.0
+    share_done: float = 0.0
+    validations: int = 0
+    best: dict[str, Any] | None = None  # the validation results of the saved policy
+    metrics: list[dict[str, float | None]] = field(default_factory=list)
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.recipe_file, self.policy_file = path / "recipe.toml", path / POLICY_FILE
+        self.checkpoint_file = path / "checkpoint.safetensors"
+
+    def require_unused(self) -> None:
+        if self.recipe_file.exists() or self.policy_file.exists() or self.checkpoint_file.exists():
+            raise NavgymError(f"{self.path} already holds a run; continue it with --resume, or choose another --out.")
+        if self.path.exists() and not self.path.is_dir():
+            raise NavgymError(f"{self.path} is a file; --out names a folder.")
+        for name in ("versions.json", "metrics.csv", "learning_curve.png"):
+            if (self.path / name).exists():
+                raise NavgymError(f"A run would overwrite {self.path / name}; choose another --out.")
+
+    def require_same(self, recipe: Recipe) -> None:
+        saved, wanted = _flat(load_recipe(self.recipe_file).as_table()), _flat(recipe.as_table())
+        for key in sorted(saved.keys() | wanted.keys()):
+            if saved.get(key) != wanted.get(key):
+                raise NavgymError(
+                    f"The run in {self.path} has {key} = {saved.get(key)}, not {wanted.get(key)}. Resume it with its own "
+                    "settings, or start a new run from its policy with --from."
+                )
+
+    def begin(self, recipe: Recipe) -> None:
+        versions = {name: importlib.metadata.version(name) for name in PACKAGES}
+        machine = {"python": platform.python_version(), "platform": f"{platform.system()} {platform.machine()}"}
+        write_atomically(self.recipe_file, recipe.as_toml())
+        write_atomically(self.path / "versions.json", json.dumps({"format": FORMAT, **versions, **machine}, indent=2))
+
+    def save_checkpoint(self, arrays: dict[str, np.ndarray], progress: Progress) -> None:
+        description = json.dumps({"format": FORMAT, "progress": dataclasses.asdict(progress)})
+        write_atomically(self.checkpoint_file, safetensors.numpy.save(arrays, {"navgym": description}))
+        table = io.StringIO()
+        writer = csv.DictWriter(table, COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(progress.metrics)
+        write_atomically(self.path / "metrics.csv", table.getvalue())
+
+    def load_checkpoint(self) -> tuple[dict[str, np.ndarray], Progress]:
+        arrays, description = read_tensors(self.checkpoint_file, "checkpoint", FORMAT)
+        try:
+            return arrays, Progress(**description["progress"])
+        except (KeyError, TypeError) as error:
+            raise NavgymError(f"{self.checkpoint_file} is damaged or not a navgym checkpoint: {error}.") from error
+
+    def draw_curve(self, progress: Progress) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(9, 3.2), layout="constrained")
+        panels = {"success": ("success", "validation_success"), "mean episode reward": ("reward",)}
+        for axes, (title, columns) in zip(figure.subplots(1, 2), panels.items(), strict=True):
+            for column in columns:
+                rows = [row for row in progress.metrics if row.get(column) is not None]
+                points = np.array([(row["steps"], row[column]) for row in rows], float).reshape(-1, 2)
+                label, style = (
+                    ("validation", "o-") if column.startswith("validation") else ("training, with noise", "-")
+                )
+                axes.plot(points[:, 0] / 1e6, points[:, 1], style, label=label, markersize=4)
+            axes.set(title=title, xlabel="million steps")
+            axes.grid(alpha=0.3)
+            axes.legend(loc="lower right")
+        picture = io.BytesIO()
+        figure.savefig(picture, format="png", dpi=110)
+        write_atomically(self.path / "learning_curve.png", picture.getvalue())
+
+
+def _flat(value: Any, name: str = "") -> dict[str, Any]:
+    if not isinstance(value, dict | list | tuple):
+        return {name.lstrip("."): value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for part, inner in items for key, leaf in _flat(inner, f"{name}.{part}").items()}

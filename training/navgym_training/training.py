@@ -1,0 +1,77 @@
+"""Training a policy from a recipe into a run folder."""
+
+import dataclasses
+import os
+import sys
+import time
+from pathlib import Path
+
+from navgym.errors import NavgymError
+from navgym_agents.loading import load_learned
+from navgym_agents.policy import Policy
+from navgym_training.learning.arena import Arena
+from navgym_training.learning.pools import training_pools, validation_pools
+from navgym_training.learning.run_folder import Progress, RunFolder
+from navgym_training.recipe import Recipe
+
+FINE_TUNING_RATE = 0.2  # of the recipe's learning rate
+
+
+def train(
+    recipe: Recipe, out: str | os.PathLike[str], resume: bool = False, quiet: bool = False, device: str = "cpu"
+) -> Progress:
+    """Train, leaving the best policy by validation in `out`. With `resume`, go on from the last checkpoint."""
+    began, folder = time.perf_counter(), RunFolder(Path(out))
+    checkpoint, progress = None, Progress()
+
+    def say(text: str) -> None:
+        if not quiet:
+            print(text, file=sys.stderr)
+
+    if resume and folder.recipe_file.exists():
+        folder.require_same(recipe)
+    else:
+        folder.require_unused()
+    if resume and folder.checkpoint_file.exists():
+        checkpoint, progress = folder.load_checkpoint()
+    elif resume:
+        say(f"{out} has no checkpoint yet; starting from the beginning.")
+    if progress.share_done >= 1:
+        say(f"The run in {out} is already complete.")
+        folder.draw_curve(progress)
+        return progress
+    parent = _parent(recipe) if recipe.start_from else None
+    if device != "cpu":
+        from navgym_training.learning.algorithms import check_device
+
+        check_device(device)
+
+    say("Building levels. The first run also compiles kernels.")
+    arena, validation = Arena(recipe, training_pools(recipe), progress.steps), validation_pools(recipe)
+    from navgym_training.learning.trainer import Trainer  # only now, so that building can fork without torch
+
+    trainer = Trainer(_for_parent(recipe, parent) if parent else recipe, folder, arena, validation, progress, began)
+    try:
+        trainer.prepare(device, parent, checkpoint)
+    except (KeyError, RuntimeError, ValueError) as error:
+        if checkpoint is None:
+            raise
+        raise NavgymError(f"{folder.checkpoint_file} does not fit the run's recipe: {error}") from error
+    folder.begin(recipe)
+    trainer.run(quiet)
+    folder.draw_curve(progress)
+    return progress
+
+
+def _parent(recipe: Recipe) -> Policy:
+    if recipe.learner.algorithm != "ppo":
+        raise NavgymError("Fine-tuning with --from needs the algorithm ppo.")
+    parent, scenario = load_learned(recipe.start_from), recipe.mix[0].make()
+    parent.check_fits(scenario.fan, scenario.drive, scenario.action_size)
+    return parent
+
+
+def _for_parent(recipe: Recipe, parent: Policy) -> Recipe:
+    hidden = tuple(len(bias) for _, bias in parent.layers[:-1])
+    rate = recipe.learner.learning_rate * FINE_TUNING_RATE
+    return dataclasses.replace(recipe, learner=dataclasses.replace(recipe.learner, hidden=hidden, learning_rate=rate))
