@@ -1,0 +1,121 @@
+"""Steering behaviours. Each gives an (n, 2) vector per vehicle, which is zero where it has nothing to ask."""
+
+import dataclasses
+import math
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navgym.behaviour.pathway import Pathway
+from navgym.crowd.avoid import Avoidance, avoid
+from navgym.crowd.checks import as_vectors
+from navgym.crowd.neighbors import FOUND, build_grid
+from navgym.errors import require_positive
+from navgym_agents.steering.kernels import Lookout, Nodes, Survey, divert, dodge, repel
+from navgym_agents.steering.nodes import corner_nodes, given_nodes
+from navgym_agents.steering.vehicle import Scene, Vehicles, directions, lengths, truncated
+
+MAX_NEIGHBORS = 32
+TIE_BREAK = 1e-4  # far too little to outweigh any collision within the horizon
+RVO = Avoidance(method="rvo", horizon=2.0, wall_horizon=0.5, margin=0.05, wall_margin=0.03, samples=64)
+
+
+def seek(vehicles: Vehicles, target: ArrayLike) -> np.ndarray:
+    """Top speed towards the target, less the present velocity."""
+    offset = as_vectors("target", target, len(vehicles)) - vehicles.position
+    return directions(offset) * vehicles.max_speed[:, None] - vehicles.velocity
+
+
+def arrive(vehicles: Vehicles, target: ArrayLike, slowing_distance: float = 1.0) -> np.ndarray:
+    """Seek, with a speed that falls to zero over the last `slowing_distance` metres."""
+    require_positive("slowing_distance", slowing_distance)
+    offset = as_vectors("target", target, len(vehicles)) - vehicles.position
+    return truncated(offset * (vehicles.max_speed / slowing_distance)[:, None], vehicles.max_speed) - vehicles.velocity
+
+
+def follow_path(vehicles: Vehicles, path: ArrayLike, width: float = 1.0, lookahead: float = 1.0) -> np.ndarray:
+    """Seek a point further along the path, unless in `lookahead` seconds the vehicle will be on it and well on its way.
+
+    Within `lookahead` seconds of the path's end it arrives there.
+    """
+    require_positive("width", width, or_zero=True)
+    require_positive("lookahead", lookahead)
+    way, stride = Pathway(path), vehicles.max_speed * lookahead
+    future = vehicles.position + vehicles.velocity * lookahead
+    now, then = way.locate(vehicles.position), way.locate(future)
+    on_course = (lengths(future - way.at(then)) <= width / 2) & (then - now >= 0.9 * stride)
+    steering = np.where(on_course[:, None], 0.0, seek(vehicles, way.at(now + stride)))
+    stopping = truncated((way.points[-1] - vehicles.position) / lookahead, vehicles.max_speed) - vehicles.velocity
+    return np.where((now + stride >= way.length)[:, None], stopping, steering)
+
+
+def separate(vehicles: Vehicles, distance: float = 1.0, field_of_view: float = 270.0) -> np.ndarray:
+    """Away from each neighbour by 1 / its distance. Only those within `distance` and the view (degrees) count."""
+    require_positive("distance", distance)
+    require_positive("field_of_view", field_of_view)
+    scene = vehicles.scene
+    survey = _survey(scene, distance)
+    repel(survey, scene.spread(vehicles.forward), math.cos(math.radians(min(field_of_view, 360) / 2)) - 1e-12)
+    return scene.rows(survey.steering)
+
+
+def avoid_nearest(vehicles: Vehicles, horizon: float = 2.0, margin: float = 0.05, distance: float = 5.0) -> np.ndarray:
+    """Sideways at top speed, away from the site of the first collision that present velocities lead to."""
+    require_positive("horizon", horizon)
+    require_positive("margin", margin, or_zero=True)
+    require_positive("distance", distance)
+    scene = vehicles.scene
+    survey = _survey(scene, distance)
+    dodge(survey, scene.spread(vehicles.forward), float(horizon), 2.0 * margin)
+    return scene.rows(survey.steering)
+
+
+def avoid_rvo(vehicles: Vehicles, settings: Avoidance = RVO, intended: ArrayLike | None = None) -> np.ndarray:
+    """RVO's velocity less the present one, with only the time to collision penalised.
+
+    That leaves many velocities equally good. The tie goes to the `intended` one, by default the present one, and
+    where that is free the result is zero.
+    """
+    scene = vehicles.scene
+    tried = vehicles.velocity if intended is None else as_vectors("intended", intended, len(vehicles))
+    chosen = avoid(scene.agents, scene.spread(tried), scene.deciding, scene.barriers, _without_preference(settings))
+    chosen = scene.rows(chosen)
+    is_free = lengths(chosen - truncated(tried, vehicles.max_speed)) < 1e-9
+    # A vehicle that must hold its velocity still has something to ask.
+    return np.where(is_free[:, None], 0.0, chosen - vehicles.velocity + 1e-12)
+
+
+def avoid_obstacles(
+    vehicles: Vehicles,
+    target: ArrayLike,
+    safe_distance: float = 1.5,
+    nodes: ArrayLike | Nodes | None = None,
+    margin: float = 0.15,
+) -> np.ndarray:
+    """Keep a rectangle of the vehicle's width free for `safe_distance` metres, both ahead and towards the target.
+
+    When it is blocked, seek the target if that way is free, and else the nearest visible node in the general
+    direction. `nodes` are a roadmap's; by default they lie `margin` clear of the level's corners and pillars.
+    """
+    require_positive("safe_distance", safe_distance, or_zero=True)
+    require_positive("margin", margin, or_zero=True)
+    scene = vehicles.scene
+    if not isinstance(nodes, Nodes):
+        nodes = corner_nodes(scene.barriers) if nodes is None else given_nodes(nodes)
+    forward, targets = scene.spread(vehicles.forward), scene.spread(as_vectors("target", target, len(vehicles)))
+    lookout = Lookout(scene.barriers, nodes, forward, targets, float(safe_distance), float(margin))
+    steering = np.zeros(scene.agents.position.shape)
+    divert(scene.agents, scene.deciding, lookout, steering)
+    return scene.rows(steering)
+
+
+@lru_cache(maxsize=16)
+def _without_preference(settings: Avoidance) -> Avoidance:
+    return dataclasses.replace(settings, method="rvo", preference_weight=TIE_BREAK)
+
+
+def _survey(scene: Scene, distance: float) -> Survey:
+    agents = scene.agents
+    grid = build_grid(agents.position, agents.visible, float(distance), MAX_NEIGHBORS)
+    return Survey(agents, scene.deciding, grid, np.empty(MAX_NEIGHBORS, FOUND), np.zeros(agents.position.shape))

@@ -1,0 +1,1 @@
+"""Roadmaps, retrieval agents and life-like crowd behaviour."""
