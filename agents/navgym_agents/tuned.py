@@ -38,6 +38,10 @@ class Tuned(Controller):
         settings = usual_settings(self.method) if scenario is None else tuned_settings(self.method, scenario)
         return spelt_out(self.method, settings)
 
+    def is_tuned_for(self, scenario: Scenario) -> bool:
+        name = _cache_name(self.method, scenario)
+        return name in _remembered or _read_cached(name) is not None
+
     def act(self, team: Team) -> np.ndarray:
         if team.scenario is not self._scenario:
             self._scenario, self._controller = team.scenario, make_controller(self.spelt_out_for(team.scenario))
@@ -64,10 +68,14 @@ class OrcaTuned(Tuned):
 
 def tuned_settings(method: str, scenario: Scenario) -> Settings:
     """The outcome of the search, which is made once and then kept in the user's cache folder."""
-    name = f"{method}-{_digest(scenario.generated())}.json"
+    name = _cache_name(method, scenario)
     if name not in _remembered:
         _remembered[name] = _read_cached(name) or _write_cached(name, tune(method, scenario))
     return dict(_remembered[name])
+
+
+def _cache_name(method: str, scenario: Scenario) -> str:
+    return f"{method}-{_digest(scenario.generated())}.json"
 
 
 def _digest(scenario: Scenario) -> str:

@@ -7,7 +7,6 @@ import contextlib
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,7 @@ Settings = dict[str, float]
 LADDERS: dict[str, tuple[float, ...]] = {
     "margin": (0.0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5),
     "wall_margin": (0.0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.25, 0.4),
-    "horizon": (0.3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 12.0),
+    "horizon": (0.3, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0, 40.0),
     "wall_horizon": (0.1, 0.2, 0.35, 0.5, 0.75, 1.0, 1.5, 2.5, 4.0),
     "share": (0.5, 0.75, 1.0),
     "penalty_weight": (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0),
@@ -40,14 +39,17 @@ STARTS = (
     (0.1, 0.1, 5.0, 1.5, 0.5, 2.0, 8.0, 5.0, 0.0),
     (0.025, 0.01, 0.75, 0.2, 0.5, 0.5, 20.0, 3.0, 0.0),
     (0.2, 0.075, 1.0, 0.75, 1.0, 0.5, 20.0, 3.0, 0.0),
+    (0.075, 0.025, 12.0, 0.35, 0.5, 4.0, 4.0, 10.0, 0.0),
     (0.0, 0.0, 5.0, 1.0, 0.5, 1.0, 1.0, 10.0, 1.0),
 )
 
 # One unit of work is about a microsecond.
-BUDGET = 15e6
-STEP_WORK, BODY_WORK, GUIDED_WORK, SAMPLING_WORK = 150.0, 0.6, 0.6, 5.0
-WANTED_TRIALS = 50  # the budget buys as many cases as leave room for this many whole trials
-LEAST_CASES, MOST_LEVELS, MOST_CASES = 4, 200, 1000
+OPEN_BUDGET, WALLED_BUDGET = 12e6, 25e6  # walls bring more to tune, and longer episodes
+STEP_WORK, BODY_WORK, GUIDED_WORK, SAMPLING_WORK = 150.0, 0.9, 2.0, 4.0
+SEARCH_TRIALS = 45  # the search plays as many cases as leave room for this many whole trials
+FINALISTS, FINAL_GROWTH = 5, 4  # and its best few then play this many times the cases
+SEARCH_SHARE = SEARCH_TRIALS / (SEARCH_TRIALS + FINALISTS * FINAL_GROWTH)
+LEAST_CASES, MOST_LEVELS, MOST_CASES = 3, 300, 2000
 MOST_STEPS = 1500  # longer episodes are cut short, and told apart by their headway
 
 
@@ -71,21 +73,27 @@ def usual_settings(method: str) -> Settings:
     return {name: value for name, value in zip(LADDERS, STARTS[0], strict=True) if name in _knobs(method)}
 
 
-def tune(method: str, scenario: Scenario, budget: float = BUDGET) -> Settings:
-    """Climb from the best of a few starts: one setting at a time, then several at once, until the budget is spent."""
-    search = Search(method, _validation_pool(method, _affordable(scenario.generated()), budget), budget)
-    for start in STARTS:
-        search.attempt(dict(zip(LADDERS, start, strict=True)))
-    rng = np.random.default_rng(0)
-    while search.work < budget:
-        tried = len(search.tried)
-        while search.climb():
-            pass
-        for _ in range(2 * len(search.knobs)):
-            search.attempt(search.leap(rng))
-        if len(search.tried) == tried:
-            break
-    return search.best
+def tune(method: str, scenario: Scenario, effort: float = 1.0) -> Settings:
+    """Search on some validation cases, then let the best few play more.
+
+    The final matters where nothing fails in the search, which then drifts to settings that are quick and only
+    just safe.
+    """
+    scenario = _affordable(scenario.generated())
+    cases = scenario.cases("validation", range(LEAST_CASES))
+    budget = effort * SEARCH_SHARE * (OPEN_BUDGET if cases[0].level is None else WALLED_BUDGET)
+    probe = Trial(method, CasePool(cases), HOPELESS)
+    probe.run(usual_settings(method))
+    affordable = max(int(budget / SEARCH_TRIALS / probe.body_work * LEAST_CASES), LEAST_CASES)
+    most = MOST_LEVELS if len({case.level for case in cases}) > 1 else MOST_CASES  # levels are dear to build
+    cases += scenario.cases("validation", range(LEAST_CASES, min(affordable * FINAL_GROWTH, most)))
+
+    search = Search(method, CasePool(cases[: min(affordable, most // 2)]), budget)
+    search.explore()
+    final = Search(method, CasePool(cases), math.inf)
+    for settings in search.finalists():
+        final.attempt(settings)
+    return final.best
 
 
 class Search:
@@ -94,7 +102,28 @@ class Search:
         self.knobs = _knobs(method, pool)
         self.best, self.merit = usual_settings(method), HOPELESS
         self.tried: set[tuple[float, ...]] = set()
+        self.leaders: list[Settings] = []  # each best so far, in turn
         self.work = 0.0
+
+    def explore(self) -> None:
+        """From the best start, change one setting at a time, then several at once, until the budget is spent."""
+        for start in STARTS:
+            self.attempt(dict(zip(LADDERS, start, strict=True)))
+        rng, tried = np.random.default_rng(0), 0
+        while self.work < self.budget and len(self.tried) > tried:
+            tried = len(self.tried)
+            while self.climb():
+                pass
+            for _ in range(2 * len(self.knobs)):
+                self.attempt(self.leap(rng))
+
+    def finalists(self) -> list[Settings]:
+        """The best, the same with more room and with longer horizons, and every other one of the last leaders."""
+        roomier, warier = (
+            self.best | {name: value for name in names if name in self.knobs for value in self._next_rungs(name, 1)[:1]}
+            for names in (("margin", "wall_margin"), ("horizon", "wall_horizon"))
+        )
+        return [self.best, roomier, warier, *self.leaders[-3::-2]][:FINALISTS]
 
     def attempt(self, settings: Settings) -> bool:
         """Try these settings, and keep them if they are the best so far."""
@@ -109,6 +138,7 @@ class Search:
         if merit >= self.merit:
             return False
         self.best, self.merit = settings, merit
+        self.leaders.append(settings)
         return True
 
     def climb(self) -> bool:
@@ -128,10 +158,10 @@ class Search:
             leapt[name] = ladder[min(max(rung, 0), len(ladder) - 1)]
         return leapt
 
-    def _next_rungs(self, name: str, way: int) -> Iterator[float]:
+    def _next_rungs(self, name: str, way: int) -> tuple[float, ...]:
         ladder = LADDERS[name][::way]
         rung = ladder.index(self.best[name])
-        return iter(ladder[rung + 1 : rung + 3])
+        return ladder[rung + 1 : rung + 3]
 
 
 class Trial:
@@ -185,13 +215,3 @@ def _affordable(scenario: Scenario) -> Scenario:
     limit = scenario.time_limit and min(scenario.time_limit, MOST_STEPS * scenario.dt)
     walkers = scenario.walker_controller.removesuffix("-tuned")
     return dataclasses.replace(scenario, time_limit=limit, walker_controller=walkers)
-
-
-def _validation_pool(method: str, scenario: Scenario, budget: float) -> CasePool:
-    cases = scenario.cases("validation", range(LEAST_CASES))
-    probe = Trial(method, CasePool(cases), HOPELESS)
-    probe.run(usual_settings(method))
-    per_case = probe.body_work / LEAST_CASES
-    most = MOST_LEVELS if len({case.level for case in cases}) > 1 else MOST_CASES  # levels are dear to build
-    count = min(int(budget / WANTED_TRIALS / per_case), most)
-    return CasePool(cases + scenario.cases("validation", range(LEAST_CASES, count)))
