@@ -13,7 +13,9 @@ from navgym.scenarios.crossing import CircleCrossing, DenseCrossing
 from navgym.scenarios.level import OwnLevel
 from navgym.scenarios.obstacles import Obstacles
 from navgym.scenarios.passages import Corridor, Crossroads, Doorway
+from navgym.scenarios.promenade import Promenade
 from navgym.scenarios.replay import Replay
+from navgym.scenarios.retrieval import Retrieval
 from navgym.scenarios.rooms import Rooms
 from navgym.scenarios.scenario import Scenario
 from navgym.scenarios.terrain import Terrain
@@ -68,3 +70,5 @@ register_scenario("swap", Swap)
 register_scenario("corridor", Corridor)
 register_scenario("doorway", Doorway)
 register_scenario("crossroads", Crossroads)
+register_scenario("retrieval", Retrieval)
+register_scenario("promenade", Promenade)

@@ -1,0 +1,81 @@
+"""The crowd model as a controller, with any other as its local avoidance."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+
+from navgym.behaviour.model import STATE_NAMES, CrowdModel, Planner
+from navgym.controllers import Controller, Team, make_controller, register_controller
+from navgym.errors import NavgymError
+from navgym.options import build
+
+
+class Behaviour(Controller):
+    """Senses the crowd, plans a gait and a top speed, and lets the controller `avoid` steer within those limits.
+
+    `avoid` is a controller or its name, and `options` are that name's. Other keywords are those of `CrowdModel`.
+    """
+
+    load: ClassVar[Callable[[Any], Any]] = make_controller  # navgym_agents puts one here that also reads policy files
+
+    def __init__(self, avoid: Any = "orca", options: dict[str, Any] | None = None, **model: float) -> None:
+        if options is not None and not (isinstance(options, dict) and isinstance(avoid, str)):
+            raise NavgymError("options go with a controller's name, as in behaviour:avoid=orca,options.margin=0.1.")
+        settings = ",".join(f"{key}={value}" for key, value in (options or {}).items())
+        self.local: Controller = Behaviour.load(f"{avoid}:{settings}" if settings else avoid)
+        self.planner = Planner(build(CrowdModel, model, "behaviour"), 0)
+
+    @property
+    def states(self) -> np.ndarray:
+        """Each bot's "walking", "running" or "congesting"."""
+        return STATE_NAMES[self.planner.state]
+
+    def reset(self, mask: np.ndarray) -> None:
+        self._seat(len(mask))
+        self.planner.reset(mask)
+        self.local.reset(mask)
+
+    def act(self, team: Team) -> np.ndarray:
+        self._seat(len(team))
+        self.planner.update(team, team.active)
+        own_speed, own_acceleration = team.max_speed.copy(), team.rows(team.bodies.max_acceleration)
+        speed = np.minimum(self.planner.speed, own_speed)
+        acceleration = np.minimum(self.planner.acceleration, own_acceleration)
+        with _limits(team, speed, acceleration):
+            actions = team.checked(self.local.act(team)).reshape(-1, 2).clip(-1, 1)
+        most_change = acceleration * np.repeat(team.bodies.dt, team.count)
+        now = (team.velocity[:, 0] + 1j * team.velocity[:, 1]) * np.exp(-1j * team.heading)
+        if team.drive == "differential":
+            change = np.clip((actions[:, 0] + 1) / 2 * speed - np.abs(now), -most_change, most_change)
+            actions[:, 0] = 2 * (np.abs(now) + change) / own_speed - 1
+            return actions[:, -team.action_size :]
+        change = _shortened(actions[:, 0] + 1j * actions[:, 1], 1.0) * speed - now
+        share = (now + _shortened(change, most_change)) / own_speed
+        return np.stack([share.real, share.imag], axis=1)
+
+    def _seat(self, count: int) -> None:
+        if len(self.planner.state) != count:
+            self.planner = Planner(self.planner.model, count)
+
+
+def _shortened(vectors: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
+    return vectors * np.minimum(limit / np.maximum(np.abs(vectors), 1e-12), 1.0)
+
+
+@contextmanager
+def _limits(team: Team, speed: np.ndarray, acceleration: np.ndarray) -> Iterator[None]:
+    """For a moment the bodies have these limits, so that the local avoidance, and its fan, plan within them."""
+    speeds, accelerations = team.bodies.max_speed[:, team.members], team.bodies.max_acceleration[:, team.members]
+    before = speeds.copy(), accelerations.copy()
+    speeds[:], accelerations[:] = speed.reshape(team.shape), acceleration.reshape(team.shape)
+    team.forget_observation()
+    try:
+        yield
+    finally:
+        speeds[:], accelerations[:] = before
+        team.forget_observation()
+
+
+register_controller("behaviour", Behaviour)
