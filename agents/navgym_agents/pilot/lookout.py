@@ -1,0 +1,141 @@
+"""Reading the shapes around bots out of a pymunk space, through its public queries.
+
+Reading a shape costs more than avoiding it, so the pilots of one space share what they read within a frame.
+"""
+
+import itertools
+import math
+import weakref
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pymunk
+import pymunk.batch
+
+from navgym_agents.pilot.shapes import (
+    CONTACT,
+    EVERYTHING,
+    MOTION,
+    OUTLINE,
+    STATIC,
+    contact_of,
+    contacts_of_bot,
+    corners_of,
+    motion_of,
+)
+
+UNMARKED, HAZARD, IGNORED = range(3)
+MOVERS_REACH = 2  # times that for fixed shapes, since a mover may come to meet the bot
+POSE = pymunk.batch.BodyFields.POSITION | pymunk.batch.BodyFields.ANGLE
+
+
+class Shapes(NamedTuple):
+    outlines: np.ndarray  # OUTLINE
+    contacts: np.ndarray  # CONTACT
+    corners: np.ndarray  # complex
+
+
+class Sightings(NamedTuple):
+    shapes: Shapes  # all those near any bot, and maybe more
+    marks: np.ndarray  # one per shape
+    bots: np.ndarray  # (n,) MOTION
+    parts: np.ndarray  # CONTACT, bot after bot
+    parts_end: np.ndarray  # (n,)
+
+
+class Survey:
+    """The shapes that have been read since the space last changed."""
+
+    def __init__(self, space: pymunk.Space) -> None:
+        self.space, self.round = space, 0
+        self._poses, self._state = pymunk.batch.Buffer(), (0, b"")
+        self._forget()
+
+    def _forget(self) -> None:
+        self.round += 1
+        self.read: dict[pymunk.Shape, None] = {}
+        self._outlines, self._contacts, self._corners = array("d"), array("Q"), array("d")
+        self._covered: dict[tuple[float, bool], set[tuple[int, int]]] = {}
+        self._shapes: Shapes | None = None
+
+    def refresh(self, force: bool) -> None:
+        """Start again if a body has moved, or the number of shapes has changed."""
+        self._poses.clear()
+        pymunk.batch.get_space_bodies(self.space, POSE, self._poses)
+        state = (len(self.space.shapes), bytes(self._poses.float_buf()))
+        if force or state != self._state:
+            self._state = state
+            self._forget()
+
+    def cover(self, x: float, y: float, reach: float, movers_only: bool) -> None:
+        """Read the shapes within `reach` of (x, y), in whole cells so that one query serves neighbours too."""
+        cell = 2.0 ** round(math.log2(reach / 2))  # pilots of about one size share cells
+        columns = range(int((x - reach) // cell), int((x + reach) // cell) + 1)
+        rows = range(int((y - reach) // cell), int((y + reach) // cell) + 1)
+        covered = self._covered.setdefault((cell, movers_only), set())
+        if covered.issuperset(itertools.product(columns, rows)):
+            return
+        missing = set(itertools.product(columns, rows)) - covered
+        covered |= missing
+        xs, ys = zip(*missing, strict=True)
+        box = pymunk.BB(min(xs) * cell, min(ys) * cell, (max(xs) + 1) * cell, (max(ys) + 1) * cell)
+        self.add(self.space.bb_query(box, EVERYTHING), movers_only)
+
+    def add(self, shapes: Iterable[Any], movers_only: bool = False) -> None:
+        for shape in shapes:
+            if shape in self.read or ((body_type := shape.body.body_type) == STATIC and movers_only):
+                continue
+            motion, first = motion_of(shape.body), len(self._corners) // 2
+            self._corners.extend(itertools.chain(*corners_of(shape)))
+            self._outlines.extend((*motion, shape.radius, first, len(self._corners) // 2, body_type, *shape.bb))
+            self._contacts.extend(contact_of(shape))
+            self.read[shape], self._shapes = None, None
+
+    @property
+    def shapes(self) -> Shapes:
+        if self._shapes is None:
+            tables = ((self._outlines, OUTLINE), (self._contacts, CONTACT), (self._corners, np.dtype(complex)))
+            self._shapes = Shapes(*(np.frombuffer(bytearray(table), kind) for table, kind in tables))
+        return self._shapes
+
+
+_surveys: weakref.WeakValueDictionary[int, Survey] = weakref.WeakValueDictionary()
+
+
+class Lookout:
+    """One pilot's use of the survey. It never sees the same one twice, so no change escapes its next look."""
+
+    def __init__(self, space: pymunk.Space, bodies: Sequence[pymunk.Body]) -> None:
+        self._survey, self._bodies = _surveys.setdefault(id(space), Survey(space)), bodies
+        self._round: int | None = None
+        self.mark((), ())
+
+    def mark(self, hazards: Sequence[pymunk.Shape], ignored: Iterable[pymunk.Shape]) -> None:
+        self._marks = dict.fromkeys(ignored, IGNORED) | dict.fromkeys(hazards, HAZARD)
+        # A query returns no shape that collides with nothing.
+        self._hidden = [shape for shape in hazards if shape.filter.rejects_collision(EVERYTHING)]
+
+    def look(self, reach: float) -> Sightings:
+        survey = self._survey
+        survey.refresh(force=self._round in (None, survey.round))
+        self._round = survey.round
+        bots, parts, parts_end = [], [], []
+        for bot in self._bodies:
+            bots.append(motion := motion_of(bot))
+            survey.cover(motion[0], motion[1], reach, movers_only=False)
+            survey.cover(motion[0], motion[1], MOVERS_REACH * reach, movers_only=True)
+            parts += contacts_of_bot(bot)
+            parts_end.append(len(parts) // len(CONTACT))
+        survey.add([shape for shape in self._hidden if shape.space is survey.space])
+        marks = bytearray(
+            [self._marks.get(shape, UNMARKED) for shape in survey.read] if self._marks else len(survey.read)
+        )
+        return Sightings(
+            survey.shapes,
+            np.frombuffer(marks, np.uint8),
+            np.frombuffer(np.array(bots), MOTION),
+            np.frombuffer(array("Q", parts), CONTACT),
+            np.array(parts_end),
+        )

@@ -1,0 +1,61 @@
+"""A pymunk body's motion and a shape's outline, as rows that kernels can read."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pymunk
+
+from navgym.errors import NavgymError
+
+STATIC, DYNAMIC = pymunk.Body.STATIC, pymunk.Body.DYNAMIC
+EVERYTHING = pymunk.ShapeFilter()
+
+# Of the origin of a body's frame, in the space's units.
+MOTION = np.dtype([("origin", "c16"), ("velocity", "c16"), ("angle", "f8"), ("spin", "f8")])
+# A circle, segment or convex polygon: corners[first:end] in its body's frame, grown by `radius`, and its bounding box.
+OUTLINE = np.dtype(
+    MOTION.descr + [(name, "f8") for name in ("radius", "first", "end", "body_type", "left", "bottom", "right", "top")]
+)
+# What decides whether two shapes collide. A sensor has no categories.
+CONTACT = np.dtype([(name, "u8") for name in ("body", "group", "categories", "mask")])
+NO_CONTACT = (0, 0, 0)
+
+
+def motion_of(body: pymunk.Body) -> tuple[float, ...]:
+    spin = body.angular_velocity
+    x, y = body.position
+    vx, vy = body.velocity_at_local_point((0, 0)) if spin else body.velocity
+    if not math.isfinite(x + y + vx + vy + spin):
+        raise NavgymError(f"The position or velocity of {body} is not finite; check its mass and moment.")
+    return x, y, vx, vy, body.angle, spin
+
+
+def contact_of(shape: pymunk.Shape) -> tuple[int, ...]:
+    return id(shape.body), *(NO_CONTACT if shape.sensor else shape.filter)
+
+
+def contacts_of_bot(bot: pymunk.Body) -> list[int]:
+    """A row for each solid shape, and one that touches nothing for each body that a joint lets the bot pass through."""
+    rows = [number for shape in bot.shapes if not shape.sensor for number in (id(bot), *shape.filter)]
+    rows = rows or [id(bot), *EVERYTHING]
+    for joint in bot.constraints:
+        if not joint.collide_bodies and bot.space is not None and joint in bot.space.constraints:
+            rows += (id(joint.a if joint.b is bot else joint.b), *NO_CONTACT)
+    return rows
+
+
+def corners_of(shape: Any) -> Sequence[pymunk.Vec2d]:
+    """In its body's frame, counter-clockwise."""
+    if isinstance(shape, pymunk.Circle):
+        return (shape.offset,)
+    return (shape.a, shape.b) if isinstance(shape, pymunk.Segment) else shape.get_vertices()
+
+
+def enclosing_radius(body: pymunk.Body) -> float:
+    """Of the disc about the body's position that holds its solid shapes."""
+    solid: Any = [shape for shape in body.shapes if not shape.sensor] or body.shapes
+    if not solid:
+        raise NavgymError("The body has no shape to take its size from; attach one first, or pass radius=.")
+    return max(corner.length + shape.radius for shape in solid for corner in corners_of(shape))
