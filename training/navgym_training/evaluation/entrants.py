@@ -27,6 +27,9 @@ class Entrant:
     def controller(self) -> Controller:
         return load_controller(self.source)
 
+    def needs_search(self, scenario: Scenario) -> bool:
+        return isinstance(self.source, Tuned) and not self.source.is_tuned_for(scenario)
+
     def tuned_for(self, scenario: Scenario) -> "Entrant":
         if not isinstance(self.source, Tuned):
             return self

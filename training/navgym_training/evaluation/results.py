@@ -23,7 +23,7 @@ from navgym.scenarios.task import Outcome
 from navgym_training.evaluation import statistics
 from navgym_training.evaluation.entrants import Entrant
 from navgym_training.evaluation.statistics import Estimate
-from navgym_training.evaluation.table import result_table
+from navgym_training.evaluation.table import result_table, title
 
 FORMAT = 1
 MAX_RESULT_BYTES = 64 << 20
@@ -43,13 +43,14 @@ class Evaluation:
     """Several controllers' episodes on the same cases. Print it for the table."""
 
     name: str
-    scenario: Scenario
+    label: str  # its row in a suite, or else its name
+    options: dict[str, Any]  # those that are not the scenario's defaults
     split: str
     world: str
     cases: range
     entrants: list[Entrant]
     episodes: list[Episodes]  # one per entrant
-    replays: list[Any] = field(default_factory=list)  # of failed cases, if they were recorded
+    replays: list[dict[str, Any]] = field(default_factory=list)  # of failed cases, if they were recorded
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -63,12 +64,21 @@ class Evaluation:
             "split": self.split,
             "first_case": self.cases.start,
             "robots": self.episodes[0].outcome.shape[1],
-            "options": changed_options(self.scenario),
+            "options": self.options,
             "own_figures": [name for name in self.episodes[0].measures if name not in OVER_SUCCESSES],
             "version": navgym.__version__,
             "results": [_result(*each) for each in played],
             "paired": [_paired(played, *pair) for pair in itertools.permutations(range(len(played)), 2)],
         }
+
+    @property
+    def title(self) -> str:
+        return title(self.summary)
+
+    @property
+    def failed_cases(self) -> int:
+        """In how many some robot fails under some controller."""
+        return int(np.any([episodes.present & ~episodes.succeeded for episodes in self.episodes], axis=(0, 2)).sum())
 
     def __str__(self) -> str:
         return result_table(self.summary)
@@ -78,7 +88,7 @@ class Evaluation:
         for entrant, episodes in zip(self.entrants, self.episodes, strict=True):
             for row, robot in np.argwhere(episodes.present):
                 yield {
-                    "scenario": self.name,
+                    "scenario": self.label,
                     "controller": entrant.label,
                     "case": self.cases[row],
                     "robot": int(robot),

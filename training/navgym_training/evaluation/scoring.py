@@ -1,8 +1,9 @@
 """Playing every controller on the same cases."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -15,11 +16,23 @@ from navgym.scenarios.registry import SCENARIOS, make_scenario
 from navgym.scenarios.scenario import Scenario
 from navgym.scenarios.task import Outcome
 from navgym_training.evaluation.entrants import Entrant, enter
-from navgym_training.evaluation.results import Evaluation
+from navgym_training.evaluation.replays import record_failures
+from navgym_training.evaluation.results import Evaluation, changed_options
+from navgym_training.workers import Workers
 
 # Cases are played in chunks whose size depends on the scenario alone, so that workers cannot change a result.
 CHUNK_CASES, CHUNK_ROBOTS = 50, 200
+MOST_RECORDED = 2000  # cases; a report has room for no more
 MAX_EPISODES, MAX_CASE = 1_000_000, 2**31
+
+
+class Sample(NamedTuple):
+    """Which cases to play, and in which world."""
+
+    episodes: int | None = None  # by default as many as the scenario's protocol has
+    first_case: int = 0
+    split: str = "test"
+    world: str = "pymunk"
 
 
 @dataclass(frozen=True)
@@ -27,15 +40,25 @@ class Plan:
     """An evaluation that has been checked, and is yet to be played."""
 
     name: str
+    label: str
     scenario: Scenario
     entrants: list[Entrant]
     cases: range
-    split: str = "test"
-    world: str = "pymunk"
+    split: str
+    world: str
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return changed_options(self.scenario)
 
     def chunks(self) -> list[range]:
         size = max(min(CHUNK_CASES, CHUNK_ROBOTS // self.scenario.robots), 1)
         return [self.cases[first : first + size] for first in range(0, len(self.cases), size)]
+
+    def carried_by(self, workers: Workers) -> "Plan":
+        """The plan as a worker can play it. Its scenario is a new one, which has yet to load and mesh its level."""
+        options = {option.name: getattr(self.scenario, option.name) for option in fields(self.scenario)}
+        return replace(self, scenario=replace(self.scenario, **workers.carry(options)))
 
 
 def evaluate(
@@ -52,21 +75,15 @@ def evaluate(
 
     A controller is whatever `load_controller` takes; a mapping gives each a label.
     """
-    return carry_out(make_plan(scenario, options, controllers, episodes, first_case, split, world))
+    return carry_out(make_plan(scenario, options, controllers, Sample(episodes, first_case, split, world)))
 
 
 def make_plan(
-    scenario: str | Scenario,
-    options: Mapping[str, Any],
-    controllers: Sequence[Any] | Mapping[str, Any],
-    episodes: int | None = None,
-    first_case: int = 0,
-    split: str = "test",
-    world: str = "pymunk",
+    scenario: str | Scenario, options: Mapping[str, Any], controllers: Sequence[Any] | Mapping[str, Any], sample: Sample
 ) -> Plan:
     """Everything that can be refused is refused here, before the long work."""
-    require_choice("split", split, ("test", "validation"))
-    require_choice("world", world, WORLDS)
+    require_choice("split", sample.split, ("test", "validation"))
+    require_choice("world", sample.world, WORLDS)
     made = make_scenario(scenario, **options)
     if isinstance(controllers, Mapping):
         entrants = [enter(described, made, label) for label, described in controllers.items()]
@@ -75,27 +92,53 @@ def make_plan(
         entrants = [enter(described, made) for described in listed]
     if not entrants:
         raise NavgymError("Name at least one controller to score.")
-    plan = Plan(_name(scenario), made, entrants, _case_range(made, split, episodes, first_case), split, world)
+    name, cases = _name(scenario), _case_range(made, sample)
+    plan = Plan(name, name, made, entrants, cases, sample.split, sample.world)
     _rehearse(plan)
     return plan
 
 
-def carry_out(plan: Plan, progress: bool = False) -> Evaluation:
+def carry_out(plan: Plan, workers: Workers | None = None, record: bool = False, progress: bool = False) -> Evaluation:
+    """Play the plan. With `record`, keep replays of the failed cases."""
+    workers, chunks, played = workers or Workers(), plan.chunks(), {}
     with tqdm(total=len(plan.cases), unit="case", leave=False, disable=None if progress else True) as bar:
-        bar.set_description(f"{plan.name}: tuning")
-        plan = replace(plan, entrants=[entrant.tuned_for(plan.scenario) for entrant in plan.entrants])
-        bar.set_description(plan.name)
-        played = []
-        for cases in plan.chunks():
-            played.append(play_chunk(plan, cases))
-            bar.update(len(cases))
-    episodes = [_joined(parts) for parts in zip(*played, strict=True)]
-    return Evaluation(plan.name, plan.scenario, plan.split, plan.world, plan.cases, plan.entrants, episodes)
+        bar.set_description(f"{plan.label}: tuning baselines")
+        plan = _tuned(plan, workers)
+        bar.set_description(plan.label)
+        bar.reset()
+        carried, recorded = plan.carried_by(workers), MOST_RECORDED if record else 0
+        jobs = [partial(_play_chunk, carried, cases, cases.start - plan.cases.start < recorded) for cases in chunks]
+        for index, outcome in workers.run(jobs):
+            played[index] = outcome
+            bar.update(len(chunks[index]))
+    parts, replays = zip(*(played[index] for index in range(len(chunks))), strict=True)
+    return Evaluation(
+        name=plan.name,
+        label=plan.label,
+        options=plan.options,
+        split=plan.split,
+        world=plan.world,
+        cases=plan.cases,
+        entrants=plan.entrants,
+        episodes=[_joined(each) for each in zip(*parts, strict=True)],
+        replays=[replay for each in replays for replay in each],
+    )
 
 
-def play_chunk(plan: Plan, cases: range) -> list[Episodes]:
+def _tuned(plan: Plan, workers: Workers) -> Plan:
+    """Searches stay on this machine, so that its cache keeps what they find."""
+    entrants, scenario = list(plan.entrants), replace(plan.scenario.generated())
+    due = [index for index, entrant in enumerate(entrants) if entrant.needs_search(scenario)]
+    jobs = [partial(entrants[index].tuned_for, scenario) for index in due]
+    for done, entrant in (workers if workers.shares_disk else Workers()).run(jobs, long=True):
+        entrants[due[done]] = entrant
+    return replace(plan, entrants=[entrant.tuned_for(scenario) for entrant in entrants])
+
+
+def _play_chunk(plan: Plan, cases: range, record: bool) -> tuple[list[Episodes], list[dict[str, Any]]]:
     pool = CasePool(plan.scenario.cases(plan.split, cases))
-    return [play(pool, entrant.controller(), plan.world) for entrant in plan.entrants]
+    played = [play(pool, entrant.controller(), plan.world) for entrant in plan.entrants]
+    return played, record_failures(pool, cases, plan.entrants, played, plan.world) if record else []
 
 
 def _name(scenario: str | Scenario) -> str:
@@ -104,15 +147,15 @@ def _name(scenario: str | Scenario) -> str:
     return next((name for name, kind in SCENARIOS.entries.items() if kind is type(scenario)), type(scenario).__name__)
 
 
-def _case_range(scenario: Scenario, split: str, episodes: int | None, first: int) -> range:
-    count = scenario.case_count if episodes is None else episodes
+def _case_range(scenario: Scenario, sample: Sample) -> range:
+    count, first = scenario.case_count if sample.episodes is None else sample.episodes, sample.first_case
     for name, value, least, most in (("episodes", count, 1, MAX_EPISODES), ("first_case", first, 0, MAX_CASE)):
         if not isinstance(value, int | np.integer) or not least <= value <= most:
             raise NavgymError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
     if scenario.case_count == scenario.test_cases:
         return range(first, first + count)
     # One case per file: playing one twice would only narrow the intervals.
-    if split != "test":
+    if sample.split != "test":
         raise NavgymError("These files are test cases only; leave out data= to validate on generated levels.")
     if first >= scenario.case_count:
         raise NavgymError(f"There are {scenario.case_count} cases, counted from 0, so none is number {first}.")

@@ -50,15 +50,18 @@ def result_rows(summary: dict[str, Any], every_interval: bool = False) -> Rows:
     return rows
 
 
-def paired_rows(summary: dict[str, Any]) -> Rows:
+def shown_pairs(summary: dict[str, Any]) -> list[dict[str, Any]]:
     """The first learned policy, or else the first controller, against each of the others."""
-    results = summary["results"]
-    chosen = next((index for index, result in enumerate(results) if result["learned"]), 0)
-    rows = [[f"{results[chosen]['controller']} minus", "success", "time s, where both succeed", "verdict"]]
-    for pair in summary["paired"]:
-        if pair["indices"][0] == chosen:
-            rows.append([pair["minus"], figure(pair, "success", "+.3f"), figure(pair, "time", "+.2f"), verdict(pair)])
-    return rows
+    chosen = next((index for index, result in enumerate(summary["results"]) if result["learned"]), 0)
+    return [pair for pair in summary["paired"] if pair["indices"][0] == chosen]
+
+
+def paired_rows(summary: dict[str, Any]) -> Rows:
+    pairs = shown_pairs(summary)
+    rows = [
+        [pair["minus"], figure(pair, "success", "+.3f"), figure(pair, "time", "+.2f"), verdict(pair)] for pair in pairs
+    ]
+    return [[f"{pairs[0]['controller']} minus", "success", "time s, where both succeed", "verdict"], *rows]
 
 
 def verdict(pair: dict[str, Any]) -> str:

@@ -1,0 +1,83 @@
+"""The plots of a report, as one SVG picture."""
+
+import io
+import warnings
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from navgym_training.evaluation.results import Evaluation
+from navgym_training.evaluation.table import shown_pairs
+
+OUTCOME_COLOURS = {"success": "#2f9e63", "collision": "#d9434f", "timeout": "#e9b949"}
+LINE_COLOURS = ("#2462e0", "#e07b24", "#8c54c8", "#14a0b0", "#6b7486", "#c2408f", "#7a8c1e")
+STYLE = {
+    "text.parse_math": False,  # a dollar in a controller's name is a dollar
+    "svg.fonttype": "none",
+    "svg.hashsalt": "navgym",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+}
+LONGEST_LABEL = 28
+
+
+def plots_svg(evaluation: Evaluation) -> bytes:
+    summary, file = evaluation.summary, io.BytesIO()
+    pairs = shown_pairs(summary)
+    heights = [max(2.6, 0.35 * len(summary["results"]))] + [1.0 + 0.28 * len(pairs)] * bool(pairs)
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
+        figure = Figure(figsize=(11, sum(heights)), layout="constrained")
+        axes = figure.subplots(len(heights), 2, squeeze=False, height_ratios=heights)
+        _draw_outcomes(axes[0, 0], summary["results"])
+        _draw_arrivals(axes[0, 1], evaluation)
+        if pairs:
+            _draw_differences(axes[1, 0], pairs, "success", "Success")
+            _draw_differences(axes[1, 1], pairs, "time", "Seconds where both succeed")
+        figure.savefig(file, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return file.getvalue()
+
+
+def _draw_outcomes(axes: Axes, results: list[dict[str, Any]]) -> None:
+    rows, left = np.arange(len(results)), np.zeros(len(results))
+    for name, colour in OUTCOME_COLOURS.items():
+        shares = np.array([result[name] for result in results])
+        axes.barh(rows, shares, 0.6, left, color=colour, label=name)
+        left += shares
+    axes.hlines(rows, *zip(*(result["intervals"]["success"] for result in results), strict=True), color="black")
+    axes.set_yticks(rows, [_short(result["controller"]) for result in results])
+    axes.set(xlim=(0, 1), ylim=(len(rows) - 0.5, -0.5), title="Outcomes")
+    axes.legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 0.98), frameon=False)
+
+
+def _draw_arrivals(axes: Axes, evaluation: Evaluation) -> None:
+    every = [np.sort(episodes.measures["time"][episodes.succeeded]) for episodes in evaluation.episodes]
+    end, lines = 1.05 * max((times[-1] for times in every if len(times)), default=1.0), []
+    for index, (times, episodes) in enumerate(zip(every, evaluation.episodes, strict=True)):
+        moments = np.linspace(0, end, 400)
+        shares = np.searchsorted(times, moments, side="right") / episodes.present.sum()
+        lines += axes.step(moments, shares, where="post", color=LINE_COLOURS[index % len(LINE_COLOURS)])
+    axes.set(xlim=(0, end), ylim=(0, 1.02), xlabel="seconds", title="Share that has succeeded")
+    axes.legend(lines, [_short(entrant.label) for entrant in evaluation.entrants], loc="upper left", frameon=False)
+
+
+def _draw_differences(axes: Axes, pairs: list[dict[str, Any]], name: str, title: str) -> None:
+    axes.axvline(0, color="#9aa2b1", linewidth=1)
+    for row, pair in enumerate(pairs):
+        colour = LINE_COLOURS[pair["indices"][1] % len(LINE_COLOURS)]
+        if pair["intervals"][name]:
+            axes.hlines(row, *pair["intervals"][name], color=colour, linewidth=2)
+        if pair[name] is not None:
+            axes.plot(pair[name], row, "o", color=colour)
+    axes.set_yticks(range(len(pairs)), [_short(pair["minus"]) for pair in pairs])
+    axes.set(ylim=(len(pairs) - 0.5, -0.5), title=f"{title}: {_short(pairs[0]['controller'])} minus each")
+
+
+def _short(label: str) -> str:
+    label = "".join(letter if letter.isprintable() else "?" for letter in label)
+    return label if len(label) <= LONGEST_LABEL else "..." + label[3 - LONGEST_LABEL :]

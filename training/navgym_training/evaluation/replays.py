@@ -1,0 +1,161 @@
+"""Recording failed cases, small enough for hundreds of them to fit in one page."""
+
+import base64
+import io
+import math
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navgym.envs.playing import Episodes, play
+from navgym.envs.pool import CasePool
+from navgym.envs.simulation import Simulation
+from navgym.level.level import Level
+from navgym.scenarios.task import Outcome
+from navgym_training.evaluation.entrants import Entrant
+
+EVEN_FRAMES, LAST_FRAMES = 60, 15  # a track has these spread over its length, and every step just before the failure
+LONG_FRAME = 1.0  # seconds; a long episode gets more frames, up to MOST_FRAMES, so that none lasts longer
+MOST_FRAMES = 600
+MOST_RAYS = 64
+STEPS_ACROSS, TURN_STEPS, RAY_STEPS, SPEED_STEPS = 8000, 256, 100, 50  # how finely each is kept
+PICTURE_SIZE, PICTURE_COLOURS = 640, 24
+ELBOW_ROOM, LEAST_EXTENT = 2.0, 8.0  # metres
+
+
+def record_failures(
+    pool: CasePool, cases: range, entrants: Sequence[Entrant], played: Sequence[Episodes], world: str
+) -> list[dict[str, Any]]:
+    """Play the pool again, now that it is known which cases fail and how long each lasts."""
+    failed = np.array([episodes.present & ~episodes.succeeded for episodes in played])
+    rows = np.flatnonzero(failed.any(axis=(0, 2))).tolist()
+    if not rows:
+        return []
+    tracks = []
+    for entrant, episodes in zip(entrants, played, strict=True):
+        recorder = Recorder({row: Track(pool, row, episodes) for row in rows})
+        play(pool, entrant.controller(), world, recorder)
+        tracks.append(recorder.tracks)
+    return [{"case": cases[row], **_replay(pool, row, [each[row] for each in tracks])} for row in rows]
+
+
+class Track:
+    """One controller's episode, with the fan and the route of the robot that fails first."""
+
+    def __init__(self, pool: CasePool, row: int, episodes: Episodes) -> None:
+        self.row, self.dt = row, float(pool.dt[row])
+        self.ends = np.round(episodes.measures["time"][row] / self.dt).astype(int)
+        failed = episodes.present[row] & ~episodes.succeeded[row]
+        self.robot = int(np.argmin(np.where(failed, self.ends, np.inf)))
+        last, end = int(self.ends.max()), int(self.ends[self.robot])
+        count = min(max(EVEN_FRAMES, math.ceil(last * self.dt / LONG_FRAME)), MOST_FRAMES)
+        even = range(0, last, max(math.ceil(last / count), 1))
+        self.due = {*even, *range(max(end - LAST_FRAMES, 0), end + 1), last}
+        self.steps: list[int] = []
+        self.frames: list[dict[str, np.ndarray]] = []
+
+    def note(self, simulation: Simulation, step: int, distances: np.ndarray) -> None:
+        bodies, row = simulation.bodies, self.row
+        if not self.steps:
+            self.route = np.array([bodies.position[row, self.robot], *simulation.guidance.route(row, self.robot)])
+        self.outcomes = simulation.score.outcome[row].copy()
+        self.steps.append(step)
+        frame = {name: getattr(bodies, name)[row] for name in ("position", "velocity", "present")}
+        frame |= {"heading": bodies.heading[row, self.robot], "waypoint": simulation.aims.waypoint[row, self.robot]}
+        self.frames.append({name: np.array(value) for name, value in (frame | {"fan": distances}).items()})
+
+    def series(self, name: str) -> np.ndarray:
+        return np.array([frame[name] for frame in self.frames])
+
+
+class Recorder:
+    def __init__(self, tracks: dict[int, Track]) -> None:
+        self.tracks, self.step = tracks, 0
+
+    def __call__(self, simulation: Simulation) -> None:
+        team, due = simulation.robots, [track for track in self.tracks.values() if self.step in track.due]
+        if due:
+            wanted = np.zeros(team.shape, bool)
+            for track in due:
+                wanted[track.row, track.robot] = simulation.bodies.present[track.row, track.robot]
+            kept = team.distances.copy()
+            team.observe(wanted)
+            for track in due:
+                track.note(
+                    simulation, self.step, team.distances[track.row, track.robot, :, :: _ray_stride(team.fan.rays)]
+                )
+            team.distances[:] = kept
+        self.step += 1
+
+
+def _ray_stride(rays: int) -> int:
+    return math.ceil(rays / MOST_RAYS)
+
+
+def _replay(pool: CasePool, row: int, tracks: Sequence[Track]) -> dict[str, Any]:
+    """Places are measured from the picture's lower left corner."""
+    case, fan = pool.cases[row], pool.scenario.fan
+    corner, extent = _framing(pool, row, tracks)
+    units = {"place": float(extent.max()) / STEPS_ACROSS, "speed": case.scenario.speed / SPEED_STEPS}
+    units |= {"turn": math.tau / TURN_STEPS, "ray": fan.range / RAY_STEPS}
+    return {
+        "extent": extent.tolist(),
+        "picture": _picture(case.level, corner, extent),
+        "dt": tracks[0].dt,
+        "units": units,
+        "free_ray": RAY_STEPS,
+        "angles": fan.angles[:: _ray_stride(fan.rays)].round(3).tolist(),
+        "radii": pool.bodies.radius[row].round(3).tolist(),
+        "goals": (case.goals - corner).round(2).tolist() if case.scenario.ends_at_goal else [],
+        "tolerance": case.scenario.goal_tolerance,
+        "tracks": [_packed(track, corner, units) for track in tracks],
+    }
+
+
+def _framing(pool: CasePool, row: int, tracks: Sequence[Track]) -> tuple[np.ndarray, np.ndarray]:
+    robots = len(pool.cases[row].starts)
+    trails = [track.series("position")[:, :robots].reshape(-1, 2) for track in tracks]
+    points = np.concatenate([pool.cases[row].goals, *trails, *(track.route for track in tracks)])
+    extent = np.maximum(np.ptp(points, axis=0) + 2 * ELBOW_ROOM, LEAST_EXTENT)
+    extent = np.maximum(extent, extent.max() * np.array([1.0, 0.5]))  # never tall, since pictures stand side by side
+    return (points.min(axis=0) + points.max(axis=0) - extent) / 2, extent
+
+
+def _picture(level: Level | None, corner: np.ndarray, extent: np.ndarray) -> str | None:
+    from navgym.render.level import View, draw_level
+
+    if level is None:
+        return None
+    file = io.BytesIO()
+    draw_level(level, View([*corner, *(corner + extent)], PICTURE_SIZE)).quantize(PICTURE_COLOURS, 2).save(file, "png")
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _packed(track: Track, corner: np.ndarray, units: dict[str, float]) -> dict[str, Any]:
+    """Each series becomes whole numbers, kept as changes from frame to frame, which compress well."""
+    present, fan = track.series("present"), np.clip(np.round(track.series("fan") / units["ray"]), 0, RAY_STEPS)
+    series = {
+        "position": (track.series("position") - corner) / units["place"] * present[..., None],
+        "velocity": track.series("velocity") / units["speed"],
+        "present": present,
+        "heading": track.series("heading") % math.tau / units["turn"],
+        "waypoint": (track.series("waypoint") - corner) / units["place"],
+        "still": fan[:, 0],
+        "moving_less_still": fan[:, -1] - fan[:, 0],
+    }
+    columns = {name: values.reshape(len(present), -1) for name, values in series.items()}
+    numbers = np.round(np.hstack(list(columns.values()))).clip(-16000, 16000)
+    changes = np.diff(numbers, axis=0, prepend=0).T.ravel().astype(np.int64)
+    unsigned = np.where(changes < 0, -2 * changes - 1, 2 * changes)
+    planes = np.concatenate([unsigned & 255, unsigned >> 8]).astype(np.uint8)
+    return {
+        "robot": track.robot,
+        "outcomes": [Outcome(outcome).name.lower() for outcome in track.outcomes],
+        "ends": track.ends.tolist(),
+        "steps": track.steps,
+        "route": (track.route - corner).round(2).tolist(),
+        "widths": {name: values.shape[1] for name, values in columns.items()},
+        "numbers": base64.b64encode(zlib.compress(planes.tobytes(), 9)).decode(),
+    }

@@ -1,0 +1,126 @@
+"""All the standard scenarios in one table."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from navgym.errors import NavgymError
+from navgym.options import merged
+from navgym.scenarios.registry import SCENARIOS, make_scenario
+from navgym_training.evaluation import table
+from navgym_training.evaluation.entrants import Misfit, enter
+from navgym_training.evaluation.results import FORMAT, Evaluation
+from navgym_training.evaluation.scoring import Plan, Sample, make_plan
+
+
+class Row(NamedTuple):
+    label: str
+    scenario: str
+    options: dict[str, Any]
+
+
+STANDARD = [
+    *(Row(name, name, {}) for name in ("circle-crossing", "dense-crossing", "replay", "obstacles")),
+    Row("obstacles, differential", "obstacles", {"drive": "differential"}),
+    *(Row(name, name, {}) for name in ("wander", "rooms", "terrain")),
+    Row("level, 20 walkers", "level", {"walkers": 20}),
+    Row("barn, generated", "barn", {}),
+    *(Row(name, name, {}) for name in ("robot-circle", "tight-circle", "corridor", "doorway", "crossroads")),
+    *(Row(name, name, {}) for name in ("promenade", "retrieval")),
+]
+MAPS = {"nav2_depot": "ros/nav2_depot/*.yaml", "willow": "ros/willow/*.yaml", "den520d": "movingai/den520d.map"}
+RECORDINGS = "pedestrians/eth_ucy/*.txt"
+LEGEND = (
+    "Each cell is success, collision, and mean seconds over the successes; a dash is a controller made for another "
+    "body or fan.\n--json and --report give the intervals and the tuned settings."
+)
+
+
+@dataclass
+class Suite:
+    """An Evaluation per row, of those controllers that fit it; None where none does."""
+
+    controllers: list[str]
+    rows: dict[str, Evaluation | None]
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        return [evaluation for evaluation in self.rows.values() if evaluation]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        scenarios = [{"row": evaluation.label, **evaluation.summary} for evaluation in self.evaluations]
+        return {"format": FORMAT, "scenario": "suite", "controllers": self.controllers, "scenarios": scenarios}
+
+    @property
+    def title(self) -> str:
+        return f"suite: {self.evaluations[0].split} cases, {self.evaluations[0].world} world"
+
+    def overview(self) -> table.Rows:
+        rows = [["scenario", "cases", *self.controllers]]
+        for label, evaluation in self.rows.items():
+            summary = (
+                evaluation.summary if evaluation else {"episodes": table.MISSING, "results": [], "own_figures": []}
+            )
+            by_name = {result["controller"]: result for result in summary["results"]}
+            results = [by_name.get(name, {}) for name in self.controllers]
+            rows.append([label, str(summary["episodes"]), *map(_cell, results)])
+            for name in summary["own_figures"][:1]:
+                figures = [table.figure(result, name, ".3f", with_interval=False) for result in results]
+                rows.append([f"  {name.replace('_', ' ')}", "", *figures])
+        return rows
+
+    def __str__(self) -> str:
+        return "\n\n".join([self.title, table.aligned(self.overview()), LEGEND])
+
+
+def _cell(result: dict[str, Any]) -> str:
+    if not result:
+        return table.MISSING
+    return f"{result['success']:.3f} {result['collision']:.3f} {table.figure(result, 'time', '.1f', False):>5}"
+
+
+def plan_suite(settings: Mapping[str, Any], controllers: Sequence[str], sample: Sample) -> dict[str, Plan | None]:
+    """A plan per row. `data` among the settings adds the real places, and the others apply to every row."""
+    shared, rows = dict(settings), [row for row in STANDARD if row.scenario in SCENARIOS.entries]
+    if "data" in shared:
+        folder = Path(str(shared.pop("data"))).expanduser()
+        real = list(_real_rows(folder))
+        if sample.split != "test":
+            raise NavgymError("Real maps and recordings are test cases only; leave out data= to validate.")
+        if not real:
+            raise NavgymError(f"{folder} holds none of {', '.join([*MAPS.values(), 'barn/*.world', RECORDINGS])}.")
+        rows += real
+    plans: dict[str, Plan | None] = {}
+    for row in rows:
+        options = merged(row.options, shared)
+        try:
+            fitting = [name for name in controllers if _fits(name, row.scenario, options)]
+            plans[row.label] = (
+                replace(make_plan(row.scenario, options, fitting, sample), label=row.label) if fitting else None
+            )
+        except NavgymError as error:
+            raise NavgymError(f"In the suite's row {row.label}: {error}") from error
+    if not any(plans.values()):
+        enter(controllers[0], make_scenario(rows[0].scenario, **shared))  # raises, and says why it does not fit
+    return plans
+
+
+def _fits(controller: str, scenario: str, options: Mapping[str, Any]) -> bool:
+    try:
+        enter(controller, make_scenario(scenario, **options))
+    except Misfit:
+        return False
+    return True
+
+
+def _real_rows(folder: Path) -> Iterator[Row]:
+    for name, pattern in MAPS.items():
+        for path in sorted(folder.glob(pattern))[:1]:
+            yield Row(f"level {name}, 20 walkers", "level", {"level": str(path), "walkers": 20})
+    if any(folder.glob("barn/*.world")):
+        for guide in ("navmesh", "none"):
+            yield Row(f"barn, guide={guide}", "barn", {"data": str(folder / "barn"), "guide": guide})
+    for path in sorted(folder.glob(RECORDINGS)):
+        yield Row(f"replay {path.stem}", "replay", {"data": str(path)})
