@@ -67,6 +67,8 @@ def _as_type(value: Any, hint: Any, label: str) -> Any:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if Any in allowed or type(value) in allowed:
         return value
+    if bool in allowed and is_number and value in (0, 1):
+        return bool(value)
     if float in allowed and is_number:
         return float(value)
     if int in allowed and is_number and (isinstance(value, Integral) or float(value).is_integer()):

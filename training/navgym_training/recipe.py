@@ -127,8 +127,8 @@ def load_recipe(
     options = dict(settings or {})
     for key in [key for key in options if "." in key]:
         table_name, _, entry = key.partition(".")
-        options = merged(options, {table_name: {entry: options.pop(key)}})
-        options.pop(key, None)
+        value = options.pop(key)
+        options = merged(options, {table_name: {entry: value}})
     learner = dict(_table(options.pop("learner", {}), "learner"))
     if minutes is not None:
         require_positive("minutes", minutes)
@@ -136,6 +136,7 @@ def load_recipe(
     if steps is not None:
         learner["steps"] = steps
     table = _read(str(source), learner.get("algorithm"))
+    _table(table.get("learner", {}), "learner")
     changes = {"seed": seed, "start_from": start_from, "learner": learner}
     return _resolve(merged(table, {key: value for key, value in changes.items() if value is not None}), options)
 
@@ -182,7 +183,7 @@ def _resolve(table: dict[str, Any], settings: dict[str, Any]) -> Recipe:
     return Recipe(
         mix=parts(mix, "mix"),
         validation=parts(table.get("validation") or main or mix, "validation"),
-        learner=build(Learner, _table(table["learner"], "learner"), "learner"),
+        learner=build(Learner, table["learner"], "learner"),
         seed=table.get("seed", 0),
         start_from=str(table.get("start_from", "")),
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from navgym.compiled import run_on_cores
 from navgym.envs.pool import CasePool
 from navgym.envs.simulation import Simulation
 from navgym.scenarios.task import Outcome
@@ -94,5 +95,13 @@ class Arena:
         return np.concatenate([stage.reset() for stage in self.stages])
 
     def step(self, actions: np.ndarray) -> Transition:
-        each = [stage.step(own) for stage, own in zip(self.stages, np.split(actions, self._cuts[:-1]), strict=True)]
-        return each[0] if len(each) == 1 else Transition(*map(np.concatenate, zip(*each, strict=True)))
+        if len(self.stages) == 1:
+            return self.stages[0].step(actions)
+        waiting, done = enumerate(np.split(actions, self._cuts[:-1])), {}
+
+        def take_stages(*_: int) -> None:
+            for number, own in waiting:  # shared, so each thread takes the next stage that is left
+                done[number] = self.stages[number].step(own)
+
+        run_on_cores(take_stages, len(self.stages), grain=1)
+        return Transition(*map(np.concatenate, zip(*(done[number] for number in sorted(done)), strict=True)))

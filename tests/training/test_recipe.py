@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from navgym import NavgymError
+from navgym_training.recipe import RECIPES, load_recipe
+
+OWN = 'format = 1\nscenario = "obstacles"\n\n[options]\nradius = 0.2\n\n[learner]\nsteps = 5000\n'
+
+
+@pytest.mark.parametrize("path", sorted(RECIPES.glob("*.toml")), ids=lambda path: path.stem)
+def test_a_shipped_recipe_survives_being_resolved_and_uses_no_real_data(path, tmp_path):
+    recipe = load_recipe(path.stem)
+    (tmp_path / "resolved.toml").write_text(recipe.as_toml())
+    assert load_recipe(tmp_path / "resolved.toml") == recipe
+    assert not any({"level", "data"} & set(part.options) for part in recipe.mix + recipe.validation)
+
+
+def test_settings_reach_every_part_and_stop_its_variation():
+    recipe = load_recipe("general", {"radius": 0.25, "learner.gamma": 0.9, "rewards": {"jolt": -0.1}}, seed=3)
+    assert (recipe.seed, recipe.learner.gamma) == (3, 0.9)
+    for scenario in (part.make() for part in recipe.mix):
+        assert scenario.radius == 0.25
+        assert "radius" not in scenario.vary
+        assert (scenario.rewards["jolt"], scenario.rewards["collision"]) == (-0.1, -4.0)
+
+
+def test_a_recipe_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "clean.toml").write_text(OWN)
+    (tmp_path / "My Recipe.TOML").write_bytes(b"\xef\xbb\xbf" + OWN.replace("\n", "\r\n").encode())
+    assert load_recipe(tmp_path / "My Recipe.TOML") == load_recipe(tmp_path / "clean.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (OWN.replace("steps", "stpes"), "Did you mean 'steps'"),
+        (OWN.replace("radius", "raduis"), "Did you mean 'radius'"),
+        (OWN.replace("[learner]", "[lerner]"), "Did you mean 'learner'"),
+        (OWN.replace("5000", '"many"'), "steps must be a whole number"),
+        (OWN.replace("format = 1", "format = 2"), "upgrade navgym"),
+        (OWN[:20], "Cannot read the recipe"),
+        ("format = 1", "needs scenario"),
+        ("scenario = 3", "must be text"),
+        ('learner = 3\nscenario = "obstacles"', "must be a table"),
+        ('[[mix]]\nscenario = "obstacles"\n[[mix]]\nscenario = "barn"', "one kind of drive"),
+        ('scenario = "barn"\noptions.data = "worlds"', "test cases"),
+    ],
+)
+def test_a_bad_recipe_names_its_fault(text, complaint, tmp_path):
+    (tmp_path / "bad.toml").write_text(text)
+    with pytest.raises(NavgymError, match=complaint):
+        load_recipe(tmp_path / "bad.toml")
+
+
+def test_corrupted_recipes_load_or_are_refused_clearly(tmp_path):
+    rng, clean, refused = np.random.default_rng(0), (RECIPES / "robot-circle.toml").read_bytes(), 0
+    for _ in range(200):
+        damaged = bytearray(clean)
+        damaged[rng.integers(len(clean))] = rng.choice(list(b'0-.[]{}="x \n\xff'))
+        (tmp_path / "damaged.toml").write_bytes(damaged)
+        try:
+            load_recipe(tmp_path / "damaged.toml")
+        except NavgymError:
+            refused += 1
+    assert refused > 100

@@ -1,0 +1,198 @@
+import csv
+import errno
+import json
+import os
+
+import numpy as np
+import pytest
+import torch
+
+from navgym import NavgymError
+from navgym_agents import load_controller
+from navgym_training.cli import main
+from navgym_training.learning import algorithms, networks
+from navgym_training.learning.arena import Arena
+from navgym_training.learning.pools import training_pools
+from navgym_training.learning.run_folder import RunFolder
+from navgym_training.learning.stable_env import StableEnv
+from navgym_training.recipe import load_recipe
+from navgym_training.training import train
+
+TINY = {"envs": 32, "levels": 4, "validation_cases": 8, "validations": 4, "hidden": [16], "batch": 512}
+
+
+def tiny(name="circle-crossing", seed=0, steps=4096, start_from=None, learner=None, **options):
+    return load_recipe(name, {"learner": TINY | (learner or {}), **options}, seed, steps, start_from=start_from)
+
+
+def weights(folder):
+    return RunFolder(folder).load_checkpoint()[0]["weights.action_net.weight"]
+
+
+def stable_env(recipe):
+    arena = Arena(recipe, training_pools(recipe), 0)
+    return StableEnv(arena, np.zeros(75, np.float32), np.ones(75, np.float32))
+
+
+def interrupted(recipe, folder, monkeypatch, after=2):
+    saves, save = [], RunFolder.save_checkpoint
+
+    def save_then_stop(self, *arguments):
+        saves.append(save(self, *arguments))
+        if len(saves) == after:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(RunFolder, "save_checkpoint", save_then_stop)
+        train(recipe, folder, quiet=True)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("run")
+    train(tiny(), folder, quiet=True)
+    return folder
+
+
+def test_a_run_holds_all_that_describes_it(run):
+    assert load_recipe(run / "recipe.toml") == tiny()
+    assert json.loads((run / "versions.json").read_text())["torch"] == torch.__version__
+    assert (run / "learning_curve.png").read_bytes().startswith(b"\x89PNG")
+    assert any((run / "tensorboard").glob("events.*"))
+    rows = list(csv.DictReader((run / "metrics.csv").read_text().splitlines()))
+    assert (rows[-1]["steps"], rows[-1]["learning_rate"]) == ("4096", "0.0")
+    about = load_controller(run).about
+    assert (about["seed"], about["validation"]["parts"][0]["cases"]) == (0, 8)
+
+
+def test_the_same_seed_gives_the_same_weights(run, tmp_path):
+    train(tiny(), tmp_path / "same", quiet=True)
+    train(tiny(seed=1), tmp_path / "other", quiet=True)
+    assert np.array_equal(weights(run), weights(tmp_path / "same"))
+    assert not np.array_equal(weights(run), weights(tmp_path / "other"))
+
+
+def test_ppo_learns_to_walk_straight_over_an_empty_circle(tmp_path):
+    recipe = tiny(steps=60_000, walkers=0, learner={"envs": 128, "learning_rate": 3e-3, "epochs": 4})
+    best = train(recipe, tmp_path, quiet=True).best
+    assert best["success"] == 1
+    assert best["time"] <= 9.0  # the limit is 7.75
+
+
+def test_resuming_continues_schedule_and_optimiser(tmp_path, monkeypatch):
+    recipe = tiny(steps=8192)
+    interrupted(recipe, tmp_path, monkeypatch)
+    assert 0 < RunFolder(tmp_path).load_checkpoint()[1].steps < 8192
+    progress = train(recipe, tmp_path, resume=True, quiet=True)
+    steps = np.arange(1024, 8193, 1024)
+    assert [row["steps"] for row in progress.metrics] == steps.tolist()
+    assert [row["learning_rate"] for row in progress.metrics] == pytest.approx(1.5e-3 * (1 - steps / 8192))
+    assert RunFolder(tmp_path).load_checkpoint()[0]["optimiser.policy.0.step"] == 8 * 2 * 2
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
+    recipe = tiny(steps=8192)
+    interrupted(recipe, tmp_path, monkeypatch, after=1)
+    before = weights(tmp_path)
+
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(NavgymError, match="No space left"):
+        patch.setattr(os, "fsync", full)
+        train(recipe, tmp_path, resume=True, quiet=True)
+    assert np.array_equal(weights(tmp_path), before)
+    assert not list(tmp_path.glob(".*.part"))
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        (["circle-crossing"], "already holds a run"),
+        (["circle-crossing", "--resume", "--seed", "5"], "has seed = 0, not 5"),
+        (["obstacles", "--resume"], "trains on circle-crossing"),
+        (["circle-crossing", "--set", "walkres=3"], "Did you mean 'walkers'"),
+    ],
+)
+def test_a_run_is_never_overwritten(words, complaint, run, capsys):
+    before = weights(run)
+    assert main(["train", *words, "--out", str(run)]) == 2
+    assert complaint in capsys.readouterr().err
+    assert np.array_equal(weights(run), before)
+
+
+def test_resuming_a_complete_run_needs_no_flags_and_changes_nothing(run, capsys):
+    before = weights(run)
+    assert main(["train", "circle-crossing", "--resume", "--out", str(run)]) == 0
+    assert "already complete" in capsys.readouterr().err
+    assert np.array_equal(weights(run), before)
+
+
+def test_an_absent_device_is_refused_before_anything_is_written(tmp_path, capsys):
+    assert main(["train", "circle-crossing", "--device", "cuda:99", "--out", str(tmp_path / "run")]) == 2
+    assert "'cuda:99' is not available" in capsys.readouterr().err
+    assert not (tmp_path / "run").exists()
+
+
+def test_fine_tuning_starts_from_the_policy(run, tmp_path):
+    slow = {"learning_rate": 1e-9, "hidden": [64, 64]}
+    train(tiny(seed=9, steps=1024, start_from=str(run), learner=slow), tmp_path / "tuned", quiet=True)
+    observations = np.random.default_rng(0).random((20, 75))
+    assert load_controller(tmp_path / "tuned")(observations) == pytest.approx(
+        load_controller(run)(observations), abs=1e-5
+    )
+    with pytest.raises(NavgymError, match="trained for a holonomic drive"):
+        train(tiny(start_from=str(run), drive="differential"), tmp_path / "refused", quiet=True)
+
+
+def test_sac_trains_and_resumes(tmp_path, monkeypatch):
+    recipe = tiny(steps=2048, learner={"algorithm": "sac", "batch": 32, "entropy": 0})
+    interrupted(recipe, tmp_path, monkeypatch)
+    assert train(recipe, tmp_path, resume=True, quiet=True).steps == 2048
+    assert load_controller(tmp_path)(np.zeros(75)).shape == (2,)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "sac"])
+def test_saved_layers_act_as_the_model_does(algorithm, run):
+    recipe = tiny(learner={"algorithm": algorithm})
+    env = stable_env(recipe)
+    model = algorithms.make_model(recipe.learner, env, lambda _: 0.0, 0, "cpu")
+    policy = load_controller(run)
+    policy.layers, policy.mean, policy.scale = algorithms.actor_layers(model), env.mean, env.scale
+    observations = np.random.default_rng(0).normal(0, 30, (200, 75)).astype(np.float32)
+    expected = model.predict(observations, deterministic=True)[0]
+    assert np.abs(expected).max() > 0.1
+    assert policy(observations) == pytest.approx(expected, abs=0.007)
+
+
+def test_two_threads_give_the_gradients_of_one(monkeypatch):
+    monkeypatch.setattr(networks, "HAS_BFLOAT16", False)
+    twin, features = networks._TwinExtractor(8, [16], torch.nn.ReLU, "cpu"), torch.randn(600, 8)
+    gradients = []
+    for actor, critic in (twin(features), (twin.policy_net(features), twin.value_net(features))):
+        twin.zero_grad()
+        (actor.square().sum() + 3 * critic.sum()).backward()
+        gradients.append(torch.cat([weight.grad.ravel() for weight in twin.parameters()]))
+    assert torch.allclose(*gradients)
+
+
+def test_robots_that_wait_for_their_world_teach_nothing():
+    recipe = tiny("swap", agents=4, circle_radius=1.5, time_limit=3.0)
+    env = stable_env(recipe)
+    model = algorithms.make_model(recipe.learner, env, lambda _: 0.0, 0, "cpu")
+    model.learn(1)
+    waiting = ~model.rollout_buffer.observations.any(axis=2)
+    learnt = torch.cat([batch.observations for batch in model.rollout_buffer.get(100)])
+    assert waiting.any()
+    assert learnt.any(dim=1).all()
+
+
+def test_a_time_out_hands_over_its_last_observation():
+    env = stable_env(tiny(walkers=0, time_limit=0.5))
+    first = env.reset()
+    env.step(np.tile([1.0, 0.0], (32, 1)))
+    observation, _, done, infos = env.step(np.tile([1.0, 0.0], (32, 1)))
+    assert done.all()
+    assert infos[0]["TimeLimit.truncated"]
+    assert infos[0]["terminal_observation"][66] == pytest.approx(np.sqrt(7.5 / 12.5))
+    assert np.array_equal(observation, first)
