@@ -1,0 +1,30 @@
+"""The layers of `load_torch`, kept apart so that torch is imported only when that is called."""
+
+import numpy as np
+import torch
+
+from navgym_agents.policy import Policy
+
+
+class Normalise(torch.nn.Module):
+    mean: torch.Tensor
+    scale: torch.Tensor
+
+    def __init__(self, mean: np.ndarray, scale: np.ndarray) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.tensor(mean, dtype=torch.float32))
+        self.register_buffer("scale", torch.tensor(scale, dtype=torch.float32))
+
+    def forward(self, observation: torch.Tensor) -> torch.Tensor:
+        return (observation - self.mean) / self.scale
+
+
+def build_network(policy: Policy) -> torch.nn.Sequential:
+    parts: list[torch.nn.Module] = [Normalise(policy.mean, policy.scale)]
+    for weight, bias in policy.layers:
+        # No random start, which would move the caller's generator on.
+        linear = torch.nn.utils.skip_init(torch.nn.Linear, weight.shape[1], weight.shape[0])
+        linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+        parts += [linear, torch.nn.ReLU()]
+    parts[-1] = torch.nn.Hardtanh(-1.0, 1.0)
+    return torch.nn.Sequential(*parts).eval()
