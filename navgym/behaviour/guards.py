@@ -13,6 +13,7 @@ WITNESS_SPACING = 0.4  # radii
 RIM_INSET = 0.02  # radii; witnesses along the walls are this far inside
 GUARD_REACH = 40  # radii within which a guard is credited with what it sees; it keeps large maps quick to cover
 ROOMY = 2.5  # radii from the walls; a guard with less room counts for less, since agents pass each other there
+QUICK_LOOK = 16  # a guard is first judged on one in this many of its witnesses
 TRIED, RATED_ON = 24, 300  # places tried for each guard, and the unseen witnesses that they are compared on
 
 
@@ -33,7 +34,7 @@ def place_guards(
     places = np.append(_lattice(standing, 4 * spacing), first)
     worth = sight.room(places, ROOMY * radius) ** 2
     tree, guards = KDTree(as_pairs(places)), [first]
-    unseen = unseen[~sight.sees(first, unseen, reach)]
+    unseen, charges = unseen[~sight.sees(first, unseen, reach)], [unseen[:0]]
     while len(unseen):
         witness = unseen[0]
         near = np.array(tree.query_ball_point((witness.real, witness.imag), reach / 2, return_sorted=True), int)
@@ -49,10 +50,31 @@ def place_guards(
         seen = sight.sees(guard, unseen, reach)
         if seen[0]:
             guards.append(guard)
+            charges.append(unseen[seen])
             unseen = unseen[~seen]
         else:
             unseen = unseen[1:]
-    return np.array(guards)
+    return _without_spares(sight, np.array(guards), charges, reach)
+
+
+def _without_spares(sight: Sight, guards: np.ndarray, charges: list[np.ndarray], reach: float) -> np.ndarray:
+    """Drop each guard but the first whose witnesses the others can take over. Fewer nodes are explored sooner."""
+    kept = np.ones(len(guards), bool)
+    for index in range(1, len(guards)):
+        distances = np.abs(guards - guards[index])
+        others = [other for other in np.argsort(distances)[1:] if kept[other] and distances[other] < 2 * reach]
+        for stride in (QUICK_LOOK, 1):
+            left, taken = charges[index][::stride], {}
+            for other in others:
+                seen = sight.sees(guards[other], left, reach)
+                taken[other], left = left[seen], left[~seen]
+            if len(left):
+                break
+        else:
+            kept[index] = False
+            for other, witnesses in taken.items():
+                charges[other] = np.append(charges[other], witnesses)
+    return guards[kept]
 
 
 def _rim(area: shapely.Geometry, spacing: float) -> np.ndarray:

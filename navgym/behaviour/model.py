@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navgym.behaviour.fields import Fields
+from navgym.behaviour.headway import headways
 from navgym.controllers import Team
 from navgym.errors import NavgymError, require_positive
 from navgym.navmesh.mesh import as_complex
@@ -36,8 +37,10 @@ class CrowdModel:
     low_density: float = 1.0  # up to this, top speed is the free speed
     high_density: float = 3.0  # from this, it is the speed of the flow ahead
     creep_speed: float = 0.2  # and never less than this, or a jam could not dissolve
+    time_gap: float = 0.0  # seconds kept behind the person ahead (Tordeux, Chraibi, Seyfried 2016); 0 is off
+    lane: float = 0.8  # who counts as ahead: those this share of two radii or less to the side
 
-    critical_density: float = 1.75
+    critical_density: float = 1.5
     walking_flow: float = 0.3  # below `congesting_speed`, so that a jam can walk off
     running_flow: float = 1.45  # below `walking_speed`, so that walkers can break into a run
 
@@ -50,7 +53,7 @@ class CrowdModel:
 
     def __post_init__(self) -> None:
         for option in dataclasses.fields(CrowdModel):
-            may_be_zero = option.name in ("lookahead", "planning_interval", "low_density", "walking_flow")
+            may_be_zero = option.name in ("lookahead", "planning_interval", "low_density", "walking_flow", "time_gap")
             require_positive(option.name, getattr(self, option.name), or_zero=may_be_zero)
         for low, high in (("low_density", "high_density"), ("walking_flow", "running_flow")):
             if getattr(self, low) >= getattr(self, high):
@@ -94,7 +97,8 @@ class Planner:
     def __init__(self, model: CrowdModel, count: int) -> None:
         self.model = model
         self.state = np.zeros(count, np.int64)
-        self.speed = np.full(count, model.walking_speed)
+        self.speed = np.full(count, model.walking_speed)  # the limit for this step
+        self._planned_speed = self.speed.copy()
         self.density, self.flow = np.zeros(count), np.zeros(count, complex)  # as last sensed
         self._wait = np.zeros(count)
 
@@ -112,6 +116,14 @@ class Planner:
             self._plan(team, due)
             self._wait[due] = self.model.planning_interval
         self._wait -= stepping * np.repeat(team.bodies.dt, team.count)
+        self.speed = np.minimum(self._planned_speed, self._following_speed(team))
+
+    def _following_speed(self, team: Team) -> np.ndarray | float:
+        model = self.model
+        if not model.time_gap:
+            return np.inf
+        reach = 2 * team.bodies.radius[team.bodies.present].max(initial=0) + model.time_gap * team.max_speed.max()
+        return np.maximum(headways(team, reach, model.lane) / model.time_gap, model.creep_speed)
 
     def _plan(self, team: Team, rows: np.ndarray) -> None:
         model, world = self.model, rows // team.count
@@ -129,7 +141,7 @@ class Planner:
 
         state = self.state[rows] = model.next_state(self.state[rows], density, np.abs(flow))
         predicted = model.top_speed(free_speed, density, (flow * way.conj()).real)
-        self.speed[rows] = np.minimum(predicted, model.speed_limit(state))
+        self._planned_speed[rows] = np.minimum(predicted, model.speed_limit(state))
         self.density[rows], self.flow[rows] = density, flow
 
 

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navgym.behaviour.fields import Fields
+from navgym.behaviour.model import CrowdModel, sense
 from navgym.behaviour.retrievers import DROP_OFF_RADIUS, Retrievers
+from navgym.controllers import Team
 from navgym.navmesh.mesh import as_pairs
 
 if TYPE_CHECKING:
@@ -29,7 +30,11 @@ def draw_disc(draw: "ImageDraw", view: "View", centre: np.ndarray, radius: float
     draw.ellipse((x - size, y - size, x + size, y + size), fill=colour)
 
 
-def draw_fields(draw: "ImageDraw", view: "View", fields: Fields, darkest: float, overlays: set[str]) -> None:
+def draw_fields(draw: "ImageDraw", view: "View", team: Team, model: CrowdModel, world: int, overlays: set[str]) -> None:
+    """The overlays "density" and "flow", as the team would sense them now."""
+    if not overlays & {"density", "flow"}:
+        return
+    fields, darkest = sense(team, np.array([world]), model), model.high_density
     centres = as_pairs(fields.centres)
     if "density" in overlays:
         half = np.array([-1, 1]) * fields.cell / 2

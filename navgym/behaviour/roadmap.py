@@ -17,7 +17,7 @@ from navgym.level.level import Level, polygons_of
 from navgym.navmesh import NavMesh
 from navgym.navmesh.mesh import as_complex, as_pairs
 
-DETOUR = 1.3  # an edge is left out where the others offer a way at most this much longer
+DETOUR = 1.7  # an edge is left out where the others offer a way at most this much longer
 HAIR = 1e-3  # radii; nodes keep this far inside the mesh
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
-from navgym.behaviour.model import STATE_NAMES, CrowdModel, Planner, State, sense
+from navgym.behaviour.model import STATE_NAMES, CrowdModel, Planner, State
 from navgym.behaviour.overlays import PATH, draw_fields, draw_line
 from navgym.behaviour.pathway import Pathway
 from navgym.errors import NavgymError, NoPath, require_positive
@@ -216,12 +216,11 @@ class Strolling(Task):
         )
 
     def states(self) -> np.ndarray:
-        states = np.full(self.simulation.bodies.present.shape, "", STATE_NAMES.dtype)
+        states = self.walker_states()
         states[:, : self._shape[1]] = STATE_NAMES[self._states]
         return np.where(self.simulation.bodies.present, states, "")
 
     def draw(self, draw: "ImageDraw", view: "View", world: int, overlays: set[str]) -> None:
-        simulation, model = self.simulation, self.planner.model
-        if overlays & {"density", "flow"}:
-            draw_fields(draw, view, sense(simulation.robots, np.array([world]), model), model.high_density, overlays)
+        simulation = self.simulation
+        draw_fields(draw, view, simulation.robots, self.planner.model, world, overlays)
         draw_line(draw, view, simulation.pool.cases[simulation.case[world]].extras["way"].points, PATH, 2)

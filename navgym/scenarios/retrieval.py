@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from navgym.behaviour.exploring import check_bias
-from navgym.behaviour.model import CrowdModel, sense
+from navgym.behaviour.model import CrowdModel
 from navgym.behaviour.overlays import draw_fields, draw_retrieval
 from navgym.behaviour.retrievers import Retrievers
 from navgym.behaviour.roadmap import Roadmap
@@ -156,15 +156,11 @@ class Retrieving(Task):
         return figures | {"collisions": self.simulation.score.touches.copy()}
 
     def states(self) -> np.ndarray:
-        states = np.full(self.simulation.bodies.present.shape, "", "U10")
+        states = self.walker_states()
         for world, retrievers in self.retrievers.items():
             states[world, : len(retrievers.states)] = retrievers.states
         return states
 
     def draw(self, draw: "ImageDraw", view: "View", world: int, overlays: set[str]) -> None:
-        bodies, model = self.simulation.bodies, CrowdModel()
-        if overlays & {"density", "flow"}:
-            draw_fields(
-                draw, view, sense(self.simulation.robots, np.array([world]), model), model.high_density, overlays
-            )
-        draw_retrieval(draw, view, self.retrievers[world], bodies.position[world])
+        draw_fields(draw, view, self.simulation.robots, CrowdModel(), world, overlays)
+        draw_retrieval(draw, view, self.retrievers[world], self.simulation.bodies.position[world])

@@ -18,6 +18,7 @@ from navgym_agents.steering.vehicle import Scene, Vehicles, directions, lengths,
 
 MAX_NEIGHBORS = 32
 TIE_BREAK = 1e-4  # far too little to outweigh any collision within the horizon
+ONWARDS = 2.0  # ties go to the velocity nearest this multiple of the intended one, so a swerve beats braking
 RVO = Avoidance(method="rvo", horizon=2.0, wall_horizon=0.5, margin=0.05, wall_margin=0.03, samples=64)
 
 
@@ -74,16 +75,19 @@ def avoid_nearest(vehicles: Vehicles, horizon: float = 2.0, margin: float = 0.05
 def avoid_rvo(vehicles: Vehicles, settings: Avoidance = RVO, intended: ArrayLike | None = None) -> np.ndarray:
     """RVO's velocity less the present one, with only the time to collision penalised.
 
-    That leaves many velocities equally good. The tie goes to the `intended` one, by default the present one, and
-    where that is free the result is zero.
+    It is zero where the `intended` velocity, by default the present one, is free. Otherwise many velocities are
+    equally good, and the tie goes to one that keeps going that way.
     """
-    scene = vehicles.scene
+    scene, (check, search) = vehicles.scene, _without_preference(settings)
     tried = vehicles.velocity if intended is None else as_vectors("intended", intended, len(vehicles))
-    chosen = avoid(scene.agents, scene.spread(tried), scene.deciding, scene.barriers, _without_preference(settings))
-    chosen = scene.rows(chosen)
-    is_free = lengths(chosen - truncated(tried, vehicles.max_speed)) < 1e-9
+    tried = scene.spread(truncated(tried, vehicles.max_speed))
+    miss = np.abs(avoid(scene.agents, tried, scene.deciding, scene.barriers, check) - tried)
+    blocked = scene.deciding & (miss[..., 0] + miss[..., 1] > 1e-9)
+    if not blocked.any():
+        return np.zeros((len(vehicles), 2))
+    chosen = avoid(scene.agents, ONWARDS * tried, blocked, scene.barriers, search)
     # A vehicle that must hold its velocity still has something to ask.
-    return np.where(is_free[:, None], 0.0, chosen - vehicles.velocity + 1e-12)
+    return scene.rows((chosen - scene.agents.velocity + 1e-12) * blocked[..., None])
 
 
 def avoid_obstacles(
@@ -111,8 +115,10 @@ def avoid_obstacles(
 
 
 @lru_cache(maxsize=16)
-def _without_preference(settings: Avoidance) -> Avoidance:
-    return dataclasses.replace(settings, method="rvo", preference_weight=TIE_BREAK)
+def _without_preference(settings: Avoidance) -> tuple[Avoidance, Avoidance]:
+    """Settings that only check a velocity, and those that search for another."""
+    search = dataclasses.replace(settings, method="rvo", preference_weight=TIE_BREAK)
+    return dataclasses.replace(search, samples=1), search
 
 
 def _survey(scene: Scene, distance: float) -> Survey:

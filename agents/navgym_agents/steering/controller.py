@@ -11,12 +11,10 @@ from navgym.crowd import Avoidance
 from navgym.errors import require_choice, require_positive
 from navgym.level.barriers import Barriers
 from navgym_agents.steering.behaviours import RVO, avoid_nearest, avoid_obstacles, avoid_rvo, separate
-from navgym_agents.steering.combine import Part, by_priority, by_weights
+from navgym_agents.steering.combine import by_priority, by_weights
 from navgym_agents.steering.kernels import Nodes
 from navgym_agents.steering.nodes import corner_nodes
 from navgym_agents.steering.vehicle import Vehicles
-
-COMBINATIONS = {"priority": by_priority, "weights": by_weights}
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,14 @@ class Steering(Controller):
     samples: int = RVO.samples  # rvo: velocities tried
     separation_gap: float = 0.1  # metres between bodies of the largest size at which separation begins
     field_of_view: float = 180.0  # degrees, for separation
-    avoid_weight: float = 2.0
-    obstacle_weight: float = 1.0
+    avoid_weight: float = 20.0
+    obstacle_weight: float = 4.0
     separation_weight: float = 0.0  # metres squared a second; 0 turns separation off
     path_weight: float = 1.0
 
     def __post_init__(self) -> None:
         require_choice("avoid", self.avoid, ("rvo", "nearest", "none"))
-        require_choice("combine", self.combine, COMBINATIONS)
+        require_choice("combine", self.combine, ("priority", "weights"))
         for name in ("mass", "max_force", "response", "field_of_view", "path_weight"):
             require_positive(name, getattr(self, name))
         weights = ("avoid_weight", "obstacle_weight", "separation_weight")
@@ -54,27 +52,31 @@ class Steering(Controller):
         _ = self._rvo
 
     def act(self, team: Team) -> np.ndarray:
-        vehicles, combine = Vehicles.of(team, self.mass, self.max_force), COMBINATIONS[self.combine]
-        preferred = team.preferred_velocity(self.arrival_time)
+        vehicles, preferred = Vehicles.of(team, self.mass, self.max_force), team.preferred_velocity(self.arrival_time)
         if team.breaks_symmetry:
             preferred += SYMMETRY_BREAKING * vehicles.max_speed[:, None] * team.random_normal(2)
-        parts = [self._part(self.path_weight, preferred - vehicles.velocity, vehicles)]
+        parts = [(self.path_weight, preferred - vehicles.velocity)]
         if self.separation_weight:
-            apart = separate(vehicles, 2 * vehicles.radius.max() + self.separation_gap, self.field_of_view)
-            parts.insert(0, self._part(self.separation_weight, apart, vehicles))
+            distance = 2 * vehicles.radius.max() + self.separation_gap
+            parts.insert(0, (self.separation_weight, separate(vehicles, distance, self.field_of_view)))
         if self.obstacle_weight and len(team.barriers.barriers):
             around = avoid_obstacles(vehicles, team.waypoint, self.safe_distance, self._nodes(team.barriers))
-            parts.insert(0, self._part(self.obstacle_weight, around, vehicles))
+            parts.insert(0, (self.obstacle_weight, around))
         if self.avoid == "rvo":
-            clear = avoid_rvo(vehicles, self._rvo, vehicles.velocity_after(combine(*parts)))
-            parts.insert(0, self._part(self.avoid_weight, clear, vehicles))
+            parts.insert(0, (self.avoid_weight, avoid_rvo(vehicles, self._rvo, self._velocity(vehicles, parts))))
         elif self.avoid == "nearest":
-            parts.insert(0, self._part(self.avoid_weight, avoid_nearest(vehicles, self.horizon, self.margin), vehicles))
-        return team.actions_for(vehicles.velocity_after(combine(*parts)))
+            parts.insert(0, (self.avoid_weight, avoid_nearest(vehicles, self.horizon, self.margin)))
+        return team.actions_for(self._velocity(vehicles, parts))
 
-    def _part(self, weight: float, steering: np.ndarray, vehicles: Vehicles) -> Part:
-        """A weight in force per m/s, at most what reaches the wanted velocity in one step: more would overshoot."""
-        return self.mass * np.minimum(weight / self.response, 1 / vehicles.dt), steering
+    def _velocity(self, vehicles: Vehicles, parts: list[tuple[float, np.ndarray]]) -> np.ndarray:
+        """A step under the combined force, at most what reaches the wanted velocity at once: more would overshoot."""
+        rates = [(weight / self.response, steering) for weight, steering in parts]
+        if self.combine == "priority":
+            force = by_priority(*((self.mass * np.minimum(rate, 1 / vehicles.dt), part) for rate, part in rates))
+        else:
+            excess = np.maximum(sum(rate * part.any(axis=1) for rate, part in rates) * vehicles.dt, 1)
+            force = by_weights(*((self.mass * rate / excess, part) for rate, part in rates))
+        return vehicles.velocity_after(force)
 
     @cached_property
     def _rvo(self) -> Avoidance:
