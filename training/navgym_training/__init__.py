@@ -1,1 +1,15 @@
 """Training, evaluation and the `navgym` command."""
+
+import importlib
+from typing import Any
+
+__all__ = ["evaluate", "load_torch", "read_result"]
+
+# Imported on first use, so that `navgym --help` loads nothing heavy.
+_HOMES = {"evaluate": "evaluation", "read_result": "evaluation", "load_torch": "torch_policy"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
