@@ -19,7 +19,7 @@ from navgym_agents.steering.vehicle import Scene, Vehicles, directions, lengths,
 MAX_NEIGHBORS = 32
 TIE_BREAK = 1e-4  # far too little to outweigh any collision within the horizon
 ONWARDS = 2.0  # ties go to the velocity nearest this multiple of the intended one, so a swerve beats braking
-RVO = Avoidance(method="rvo", horizon=2.0, wall_horizon=0.5, margin=0.05, wall_margin=0.03, samples=64)
+RVO = Avoidance(method="rvo", horizon=2.0, wall_horizon=0.5, margin=0.05, wall_margin=0.03, samples=32)
 
 
 def seek(vehicles: Vehicles, target: ArrayLike) -> np.ndarray:

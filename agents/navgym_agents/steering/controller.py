@@ -36,8 +36,8 @@ class Steering(Controller):
     samples: int = RVO.samples  # rvo: velocities tried
     separation_gap: float = 0.1  # metres between bodies of the largest size at which separation begins
     field_of_view: float = 180.0  # degrees, for separation
-    avoid_weight: float = 20.0
-    obstacle_weight: float = 4.0
+    avoid_weight: float = 50.0
+    obstacle_weight: float = 10.0
     separation_weight: float = 0.0  # metres squared a second; 0 turns separation off
     path_weight: float = 1.0
 
