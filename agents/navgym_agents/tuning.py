@@ -7,7 +7,7 @@ import contextlib
 import dataclasses
 import itertools
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from navgym.controllers import make_controller
 from navgym.envs.playing import play
 from navgym.envs.pool import CasePool
 from navgym.envs.simulation import Simulation
+from navgym.scenarios.case import Case
 from navgym.scenarios.scenario import Scenario
 from navgym.scenarios.task import Outcome
 
@@ -46,11 +47,13 @@ STARTS = (
 # One unit of work is about a microsecond.
 OPEN_BUDGET, WALLED_BUDGET = 12e6, 25e6  # walls bring more to tune, and longer episodes
 STEP_WORK, BODY_WORK, GUIDED_WORK, SAMPLING_WORK = 150.0, 0.9, 2.0, 4.0
+TASK_WORK = 3.0  # how many times dearer a step is where a task keeps giving many robots new goals
 SEARCH_TRIALS = 45  # the search plays as many cases as leave room for this many whole trials
 FINALISTS, FINAL_GROWTH = 5, 4  # and its best few then play this many times the cases
 SEARCH_SHARE = SEARCH_TRIALS / (SEARCH_TRIALS + FINALISTS * FINAL_GROWTH)
-LEAST_CASES, MOST_LEVELS, MOST_CASES = 3, 300, 2000
-MOST_STEPS = 1500  # longer episodes are cut short, and told apart by their headway
+LEAST_CASES, MOST_CASES = 3, 2000
+MOST_LEVELS, MOST_MAPS = 300, 24  # both are dear to build, and a stand-in for a real map most of all
+MOST_STEPS = 900  # longer episodes are cut short, and told apart by their headway
 
 
 class Merit(NamedTuple):
@@ -80,15 +83,18 @@ def tune(method: str, scenario: Scenario, effort: float = 1.0) -> Settings:
     just safe.
     """
     scenario = _affordable(scenario.generated())
-    cases = scenario.cases("validation", range(LEAST_CASES))
+    cases = scenario.cases("validation", range(LEAST_CASES if scenario.robots < 50 else 1))
     budget = effort * SEARCH_SHARE * (OPEN_BUDGET if cases[0].level is None else WALLED_BUDGET)
+    if scenario.robots > 1 and not scenario.ends_at_goal:
+        budget /= TASK_WORK
     probe = Trial(method, CasePool(cases), HOPELESS)
     probe.run(usual_settings(method))
-    affordable = max(int(budget / SEARCH_TRIALS / probe.body_work * LEAST_CASES), LEAST_CASES)
-    most = MOST_LEVELS if len({case.level for case in cases}) > 1 else MOST_CASES  # levels are dear to build
-    cases += scenario.cases("validation", range(LEAST_CASES, min(affordable * FINAL_GROWTH, most)))
+    affordable = budget / SEARCH_TRIALS / probe.body_work * len(cases)
+    most = MOST_LEVELS if len({case.level for case in cases}) > 1 else MOST_CASES
+    searched = max(min(int(affordable), most // 2), len(cases))
+    cases = _extended(cases, scenario, min(int(affordable * FINAL_GROWTH), most))
 
-    search = Search(method, CasePool(cases[: min(affordable, most // 2)]), budget)
+    search = Search(method, CasePool(cases[:searched]), budget)
     search.explore()
     final = Search(method, CasePool(cases), math.inf)
     for settings in search.finalists():
@@ -215,3 +221,13 @@ def _affordable(scenario: Scenario) -> Scenario:
     limit = scenario.time_limit and min(scenario.time_limit, MOST_STEPS * scenario.dt)
     walkers = scenario.walker_controller.removesuffix("-tuned")
     return dataclasses.replace(scenario, time_limit=limit, walker_controller=walkers)
+
+
+def _extended(cases: list[Case], scenario: Scenario, count: int) -> list[Case]:
+    """The validation cases up to `count`. A scenario that takes a map plays each generated one several times."""
+    fresh = min(count, MOST_MAPS) if hasattr(scenario, "level") and cases[0].level is not cases[-1].level else count
+    cases = cases + scenario.cases("validation", range(len(cases), fresh))
+    for index in range(len(cases), count):
+        given: dict[str, Any] = {"level": cases[index % fresh].level}
+        cases += dataclasses.replace(scenario, **given).cases("validation", [index])
+    return cases

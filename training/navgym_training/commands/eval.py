@@ -62,5 +62,7 @@ def _evaluate(arguments: argparse.Namespace) -> Any:
         plans = {arguments.scenario: make_plan(arguments.scenario, settings, controllers, sample)}
     with open_workers(arguments.workers, arguments.cluster) as workers:
         record = arguments.report is not None
-        rows = {label: plan and carry_out(plan, workers, record, progress=True) for label, plan in plans.items()}
+        rows = {
+            label: carry_out(plan, workers, record, progress=True) if plan else None for label, plan in plans.items()
+        }
     return Suite(controllers, rows) if is_suite else rows[arguments.scenario]

@@ -60,7 +60,7 @@ class Suite:
     def overview(self) -> table.Rows:
         rows = [["scenario", "cases", *self.controllers]]
         for label, evaluation in self.rows.items():
-            summary = (
+            summary: dict[str, Any] = (
                 evaluation.summary if evaluation else {"episodes": table.MISSING, "results": [], "own_figures": []}
             )
             by_name = {result["controller"]: result for result in summary["results"]}

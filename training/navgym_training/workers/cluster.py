@@ -43,11 +43,19 @@ class ClusterWorkers(Workers):
         from distributed import KilledWorker
 
         # A task, unlike scattered data, is made again when the worker that held it dies.
-        name = f"navgym-{uuid.uuid4().hex}"
-        files = self._client.submit(bytes, pickle.dumps(self._parcel.files | users_modules()), key=f"{name}-files")
+        # Dask guesses how long a task takes from its key's first words, and spreads only those that it thinks long.
+        token = uuid.uuid4().hex
+        files = self._client.submit(
+            bytes, pickle.dumps(self._parcel.files | users_modules()), key=f"navgym-files-{token}"
+        )
         pending = {
             index: self._client.submit(
-                run_isolated, pickle.dumps(job), files, navgym.__version__, key=f"{name}-{index}", priority=-index
+                run_isolated,
+                pickle.dumps(job),
+                files,
+                navgym.__version__,
+                key=f"navgym-job-{index}-{token}",
+                priority=-index,
             )
             for index, job in enumerate(jobs)
         }
