@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from navgym.compiled import lean_kernel
+from navgym.compiled import lean_kernel, run_on_cores
 from navgym.controllers.observation import Aims, Reading, encode_observations, observation_size
 from navgym.crowd.avoid import Agents, Avoidance, avoid
 from navgym.errors import NavgymError
@@ -101,8 +101,16 @@ class Team:
             self.distances += errors * self.noise[:, None, None, None].astype(np.float32)
         if into is None:
             into = np.zeros((len(self), observation_size(fan)), np.float32)
-        encode_observations(self.bodies, self.aims, Reading(scan, self.drive == "differential", into))
+        run_on_cores(self._encode, self.shape[0], scan, into, grain=max(1024 // max(self.count, 1), 1))
         return into
+
+    def _encode(self, first_world: int, end_world: int, scan: Scan, into: np.ndarray) -> None:
+        bodies, aims, worlds = self.bodies, self.aims, slice(first_world, end_world)
+        if end_world - first_world < self.shape[0]:
+            bodies, aims = bodies.part(worlds), Aims(aims.waypoint[worlds], aims.remaining[worlds])
+            scan = scan._replace(wanted=scan.wanted[worlds], distances=scan.distances[worlds])
+            into = into[first_world * self.count : end_world * self.count]
+        encode_observations(bodies, aims, Reading(scan, self.drive == "differential", into))
 
     def random_normal(self, count: int) -> np.ndarray:
         """`count` standard normal numbers per bot that depend only on its episode and step, not on the batch."""
@@ -154,10 +162,11 @@ class Team:
             raise NavgymError(f"Actions must be numbers, not {actions!r}.") from None
         if numbers.shape != (len(self), self.action_size):
             raise NavgymError(f"Actions must have shape {(len(self), self.action_size)}, not {numbers.shape}.")
-        if not np.isfinite(numbers).all():
+        if np.count_nonzero(np.isfinite(numbers)) < numbers.size:
             row = int(np.argmin(np.isfinite(numbers).all(axis=1)))
             raise NavgymError(f"Actions must be finite, not NaN or infinite: action {row} is {numbers[row]}.")
-        full = np.ones((len(self), 2))
+        full = np.empty((len(numbers), 2))
+        full[:, 0] = 1.0  # a bot that only turns keeps top speed
         full[:, -self.action_size :] = numbers
         return full.reshape(*self.shape, 2)
 

@@ -1,5 +1,6 @@
 """What the Gymnasium and PettingZoo fronts share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -54,11 +55,12 @@ def as_action(action: object, size: int) -> np.ndarray:
 
 
 def robot_info(simulation: Simulation, robot: int) -> dict[str, Any]:
-    """Empty until the robot's episode ends; then how it did."""
+    """Empty until the robot's episode ends; then how it did, without the figures that have no value."""
     if not simulation.ended[0, robot]:
         return {}
     outcome = simulation.score.outcome[0, robot]
     figures = {name: float(values[0, robot]) for name, values in simulation.task.figures().items()}
+    figures = {name: value for name, value in figures.items() if not math.isnan(value)}
     time = float(simulation.score.time[0, robot])
     return {"outcome": OUTCOME_NAMES[outcome], "is_success": bool(outcome == Outcome.SUCCESS), "time": time, **figures}
 

@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 from pettingzoo import ParallelEnv
 
 from navgym.envs.front import RENDER_MODES, Display, as_action, new_episode, robot_info, spaces_of
+from navgym.envs.rewards import weighted_terms
 from navgym.envs.simulation import Simulation
 from navgym.errors import NavgymError
 from navgym.scenarios.registry import make_scenario
@@ -23,6 +24,7 @@ class NavParallelEnv(ParallelEnv):
 
     def __init__(self, scenario: str | Scenario, render_mode: str | None = None, **options: Any) -> None:
         self.scenario = make_scenario(scenario, **options)
+        weighted_terms(self.scenario)
         most = int(self.scenario.vary.get("agents", [self.scenario.robots])[-1])
         self._seats = {f"robot_{seat}": seat for seat in range(most)}
         self.possible_agents = list(self._seats)

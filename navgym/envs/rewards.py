@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from navgym.compiled import kernel
 from navgym.envs.score import COLLISION, FALL, HAZARD, SUCCESS
 from navgym.errors import NavgymError
 from navgym.registry import Registry
@@ -54,17 +55,17 @@ def arrival(simulation: "Simulation") -> np.ndarray:
 
 def collision(simulation: "Simulation") -> np.ndarray:
     """1 for a touch, a hazard or a fall."""
-    return simulation.score.touching | _IS_CRASH[simulation.score.outcome]
+    return simulation.score.touching | _IS_CRASH.take(simulation.score.outcome)
 
 
 def near_body(simulation: "Simulation") -> np.ndarray:
     """From 0 at 0.2 m from another body to 1 at contact."""
-    return np.maximum(1 - simulation.score.body_gap / BODY_COMFORT, 0)
+    return _nearness(simulation.score.body_gap, BODY_COMFORT)
 
 
 def near_wall(simulation: "Simulation") -> np.ndarray:
     """From 0 at 0.1 m from a barrier to 1 at contact."""
-    return np.maximum(1 - simulation.score.wall_gap / WALL_COMFORT, 0)
+    return _nearness(simulation.score.wall_gap, WALL_COMFORT)
 
 
 def jolt(simulation: "Simulation") -> np.ndarray:
@@ -75,6 +76,15 @@ def jolt(simulation: "Simulation") -> np.ndarray:
 def new_ground(simulation: "Simulation") -> np.ndarray:
     """What the scenario counts as found in this step: in wander, a 1 m cell not visited before."""
     return simulation.score.discovered
+
+
+@kernel
+def _nearness(gaps: np.ndarray, comfort: float) -> np.ndarray:
+    nearness = np.empty(gaps.shape)
+    for world in range(gaps.shape[0]):
+        for robot in range(gaps.shape[1]):
+            nearness[world, robot] = max(1 - gaps[world, robot] / comfort, 0.0)
+    return nearness
 
 
 for _term in (progress, time, arrival, collision, near_body, near_wall, jolt, new_ground):

@@ -49,6 +49,8 @@ class Step(NamedTuple):
     goal: np.ndarray  # (W, B, 2)
     touched: np.ndarray  # (W, B) the kind of barrier
     velocity_before: np.ndarray  # (W, B, 2)
+    remaining_before: np.ndarray  # (W, B) metres to the goal
+    remaining: np.ndarray  # (W, B)
     ends_at_goal: bool
     ends_at_touch: bool
 
@@ -65,6 +67,10 @@ def judge(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, step
         for robot in range(score.outcome.shape[1]):
             score.acted[world, robot] = bodies.active[world, robot]
             score.out_of_time[world, robot] = False
+            # A new plan can change the way's length by any amount, which is no doing of the robot's.
+            stride = bodies.max_speed[world, robot] * bodies.dt[world]
+            gained = step.remaining_before[world, robot] - step.remaining[world, robot]
+            score.gained[world, robot] = min(max(gained, -stride), stride)
             if bodies.active[world, robot]:
                 _measure_motion(bodies, step, score, world, robot)
                 _measure_gaps(bodies, pool, step, score, world, robot)

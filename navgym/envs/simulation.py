@@ -1,24 +1,26 @@
 """Many episodes of one scenario, stepped together. Every env, evaluation and training run is a front to this."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from navgym.compiled import run_on_cores
+from navgym.compiled import lean_kernel, run_on_cores
 from navgym.controllers import Team, make_controller
 from navgym.controllers.observation import face_waypoints
 from navgym.envs.guidance import Guidance
 from navgym.envs.pool import CasePool
 from navgym.envs.rewards import weighted_terms
 from navgym.envs.score import NOTICED_GAP, Step, blank_score, judge
-from navgym.errors import require_choice
+from navgym.errors import NavgymError, require_choice
 from navgym.scenarios.task import Outcome
 from navgym.world.bodies import drive, resting_bodies
 from navgym.world.pace import set_pace
 from navgym.world.physics import BatchedWorld, Physics
 from navgym.world.pymunk_world import PymunkWorld
 
-WORLDS = {"pymunk": PymunkWorld, "batched": BatchedWorld}
+WORLDS = ("pymunk", "batched")
+ONE = np.ones((), np.uint64)
 
 
 class Simulation:
@@ -32,7 +34,11 @@ class Simulation:
         self.pool, self.scenario, self.worlds = pool, pool.scenario, worlds
         self.case = np.zeros(worlds, np.int64)
         self.bodies = resting_bodies(worlds, *pool.bodies.commands.shape[1:3])
-        self.physics: Physics = WORLDS[world](self.bodies, pool.grounds)
+        self.physics: Physics = (
+            BatchedWorld(self.bodies, pool.grounds, pool.bodies)
+            if world == "batched"
+            else PymunkWorld(self.bodies, pool.grounds)
+        )
         self.guidance = Guidance(pool, self.bodies, self.case)
         self.aims = self.guidance.aims
         self.score = blank_score(worlds, pool.robots)
@@ -45,13 +51,17 @@ class Simulation:
             self.guidance.tours.goal,
             np.zeros(self.bodies.present.shape, np.int64),
             np.zeros(self.bodies.velocity.shape),
+            np.zeros(self.bodies.present.shape),
+            self.aims.remaining,
             self.scenario.ends_at_goal,
             self.scenario.ends_at_touch,
         )
         self.robots = self.robot_team(0, pool.robots)
         self.walkers = self._team(pool.robots, pool.walkers, heeded=self._seen_by_walkers)
         self._walker_controller = make_controller(self.scenario.walker_controller) if pool.walkers else None
-        self._terms = weighted_terms(self.scenario)
+        terms = weighted_terms(self.scenario)
+        self._terms, self._weights = [term for term, _ in terms], np.array([weight for _, weight in terms], float)
+        self._term_values = np.zeros((len(terms), worlds, pool.robots))
         self.task = self.scenario.task(self)
 
     def robot_team(self, first: int, count: int) -> Team:
@@ -106,31 +116,17 @@ class Simulation:
     def step(self, actions: object) -> None:
         """Advance every running world. `actions` has one row per robot; bad ones are refused before anything moves."""
         checked, bodies, score = self.robots.checked(actions), self.bodies, self.score
-        before = self.aims.remaining[:, self.robots.members].copy()
-        self._step.velocity_before[:] = bodies.velocity
+        self._step.remaining_before[:], self._step.velocity_before[:] = self.aims.remaining, bodies.velocity
         if self.pool.walkers:
             self.task.drive_walkers()  # first, so that they cannot react to what the robots are about to do
         drive(bodies, 0, checked, self.scenario.drive == "differential")
         self.physics.move(self._step.touched)
-        self._moment += np.uint64(1)
+        self._moment += ONE
 
         self.guidance.advance_tours()
         self._aim(bodies.active)
-        # A new plan can change the way's length by any amount, which is no doing of the robot's.
-        np.minimum(
-            np.maximum(before - self.aims.remaining[:, self.robots.members], -self.stride),
-            self.stride,
-            out=score.gained,
-        )
-        run_on_cores(
-            judge,
-            self.worlds,
-            bodies,
-            self.pool.grounds.barriers,
-            self._step,
-            score,
-            grain=max(1024 // self.pool.robots, 1),
-        )
+        grain = max(1024 // self.pool.robots, 1)
+        run_on_cores(judge, self.worlds, bodies, self.physics.barriers, self._step, score, grain=grain)
         self.task.judge()
         self._stop_finished()
 
@@ -140,10 +136,19 @@ class Simulation:
 
     def rewards(self) -> np.ndarray:
         """(W, R) rewards for the last step."""
-        total = np.zeros(self.stride.shape)
-        for term, weight in self._terms:
-            total += weight * term(self)
-        return total * self.score.acted
+        for index, term in enumerate(self._terms):
+            values = term(self)
+            try:
+                self._term_values[index] = values
+            except (TypeError, ValueError) as error:
+                raise NavgymError(
+                    f"The reward term {getattr(term, '__name__', term)} must return one number per world and robot, "
+                    f"an array of shape {self.stride.shape}: {error}."
+                ) from error
+        total = np.empty(self.stride.shape)
+        if not _weigh(self._term_values, self._weights, self.score.acted, total):
+            raise NavgymError("A reward term returned NaN or infinity for a running robot; terms must be finite.")
+        return total
 
     def _aim(self, moved: np.ndarray) -> None:
         zones = self.pool.grounds.slow_zones
@@ -156,8 +161,8 @@ class Simulation:
         self.walkers.forget_observation()
 
     def _stop_finished(self) -> None:
-        self.ended = self.score.acted & (self.score.outcome != 0)
-        if not self.ended.any():
+        self.ended = np.logical_and(self.score.acted, self.score.outcome)
+        if not np.count_nonzero(self.ended):
             return
         bodies, where = self.bodies, self.ended.nonzero()
         bodies.active[where] = False
@@ -167,3 +172,17 @@ class Simulation:
         others_go_on = (self.ended & self.running[:, None]).nonzero()
         bodies.velocity[others_go_on] = 0.0
         bodies.present[others_go_on] = not self.scenario.finished_robots_leave
+
+
+@lean_kernel
+def _weigh(values: np.ndarray, weights: np.ndarray, acted: np.ndarray, total: np.ndarray) -> bool:
+    """Sum the terms' values for the robots that acted. False if a sum is not finite."""
+    finite = True
+    for world in range(total.shape[0]):
+        for robot in range(total.shape[1]):
+            reward = 0.0
+            for term in range(len(weights) if acted[world, robot] else 0):
+                reward += weights[term] * values[term, world, robot]
+            total[world, robot] = reward
+            finite &= math.isfinite(reward)
+    return finite

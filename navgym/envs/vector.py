@@ -11,7 +11,7 @@ from navgym.envs.front import OUTCOME_NAMES, RENDER_MODES, Display, FirstRobots,
 from navgym.envs.pool import CasePool
 from navgym.envs.rewards import weighted_terms
 from navgym.envs.simulation import Simulation
-from navgym.errors import require_choice, require_positive
+from navgym.errors import NavgymError, require_choice
 from navgym.scenarios.registry import make_scenario
 from navgym.scenarios.scenario import Scenario
 from navgym.scenarios.task import Outcome
@@ -41,9 +41,10 @@ class NavVectorEnv(VectorEnv):
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        require_positive("num_envs", num_envs)
-        require_positive("levels", levels)
-        require_choice("autoreset_mode", AutoresetMode(autoreset_mode).value, ("NextStep", "SameStep"))
+        for name, number, least in (("num_envs", num_envs, 1), ("levels", levels, 1), ("pool_seed", pool_seed, 0)):
+            if not isinstance(number, int | np.integer) or number < least:
+                raise NavgymError(f"{name} must be a whole number of {least} or more, not {number!r}.")
+        require_choice("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), ("NextStep", "SameStep"))
         self.scenario = make_scenario(scenario, **options)
         weighted_terms(self.scenario)
         self.num_envs, self.render_mode = num_envs, render_mode

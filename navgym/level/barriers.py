@@ -12,6 +12,8 @@ from navgym.level.level import Level
 from navgym.level.terrain import closed_areas, height_edges
 
 LEAF_SIZE = 8
+UNEVEN_DEPTH = 24  # below this, nodes are always halved, so that no tree is deeper than TREE_DEPTH
+TREE_DEPTH = 64
 
 # A face (length > 0) runs from (x, y) along the unit vector (along_x, along_y) and stops motion from its right.
 # A corner (length 0) is a point where faces turn left or end; with thickness > 0 it is a pillar.
@@ -52,19 +54,25 @@ def compile_edges(edges: Sequence[Edges], pillars: np.ndarray | None = None) -> 
     for kind, segments in edges:
         if len(segments):
             parts += _faces_and_corners(kind, segments)
-    barriers = np.concatenate(parts, dtype=BARRIER)
-    nodes = np.zeros(len(barriers) // 2 + 1, NODE)
+    return indexed(np.concatenate(parts, dtype=BARRIER))
+
+
+def indexed(barriers: np.ndarray, leaf_size: int = LEAF_SIZE, full_leaves: bool = False) -> Barriers:
+    """A single level of these barriers, with its tree. With `full_leaves`, only one leaf has room to spare."""
+    nodes = np.zeros(2 * len(barriers) + 1, NODE)
     ends = np.empty((len(barriers), 2, 2))
     for axis, name in enumerate("xy"):
         ends[:, 0, axis] = barriers[name]
         ends[:, 1, axis] = barriers[name] + barriers[f"along_{name}"] * barriers["length"]
-    order = np.arange(len(barriers))
-    used = _build_tree(ends, barriers["thickness"].copy(), order, nodes)
+    order, unit = np.arange(len(barriers)), leaf_size if full_leaves else 1
+    used = _build_tree(ends, barriers["thickness"].copy(), order, nodes, leaf_size, unit)
     return Barriers(barriers[order], nodes[:used].copy(), np.zeros(1, np.int64))
 
 
 def join_levels(levels: Sequence[Barriers]) -> Barriers:
     """Compiled single levels as one pool, in order."""
+    if len(levels) == 1:
+        return levels[0]
     sizes = [len(level.nodes) for level in levels]
     roots = np.cumsum([0, *sizes[:-1]])
     node_shift = np.repeat(roots, sizes)
@@ -118,22 +126,28 @@ def _records(kind: Stop, point: np.ndarray, before: np.ndarray, after: np.ndarra
 
 
 @kernel
-def _build_tree(ends: np.ndarray, thickness: np.ndarray, order: np.ndarray, nodes: np.ndarray) -> int:
-    """Halve along the longer side until leaves are small; sorts `order` to match and returns the node count."""
-    pending = [(0, len(order), -1)]
+def _build_tree(
+    ends: np.ndarray, thickness: np.ndarray, order: np.ndarray, nodes: np.ndarray, leaf_size: int, unit: int
+) -> int:
+    """Halve along the longer side, in whole `unit`s, until leaves are small. Sorts `order`; returns the node count."""
+    pending = [(0, len(order), -1, 0)]
     used = 0
     while pending:
-        first, end, parent = pending.pop()
+        first, end, parent, depth = pending.pop()
         if parent >= 0:
             nodes[parent].second = used
         nodes[used].first, nodes[used].end = first, end
         if end > first:
             axis = _enclose(nodes[used], ends, thickness, order[first:end])
-            if end - first > LEAF_SIZE:
-                middle = (first + end) // 2
-                _select_lower_half(order[first:end], ends, axis)
-                pending.append((middle, end, used))
-                pending.append((first, middle, -1))
+            if end - first > leaf_size:
+                middle = first
+                if unit == 1 and depth < UNEVEN_DEPTH:
+                    middle += _put_long_first(order[first:end], ends, nodes[used].radius)
+                if not first < middle < end:
+                    middle = first + (end - first + unit - 1) // (2 * unit) * unit
+                    _select_lowest(order[first:end], middle - first, ends, axis)
+                pending.append((middle, end, used, depth + 1))
+                pending.append((first, middle, -1, depth + 1))
         used += 1
     for index in range(used - 1, -1, -1):
         nodes[index].skip = nodes[nodes[index].second].skip if nodes[index].second else index + 1
@@ -158,9 +172,21 @@ def _enclose(node: np.record, ends: np.ndarray, thickness: np.ndarray, members: 
 
 
 @lean_kernel
-def _select_lower_half(members: np.ndarray, ends: np.ndarray, axis: int) -> None:
-    """Quickselect by midpoint; numba takes seconds to compile numpy's own."""
-    low, high, middle = 0, len(members) - 1, len(members) // 2
+def _put_long_first(members: np.ndarray, ends: np.ndarray, radius: float) -> int:
+    """Faces that span their node go to a child of their own, or they would swell every node below. Counts them."""
+    count = 0
+    for place in range(len(members)):
+        member = members[place]
+        if np.hypot(ends[member, 1, 0] - ends[member, 0, 0], ends[member, 1, 1] - ends[member, 0, 1]) > radius:
+            members[count], members[place] = member, members[count]
+            count += 1
+    return count
+
+
+@lean_kernel
+def _select_lowest(members: np.ndarray, middle: int, ends: np.ndarray, axis: int) -> None:
+    """Quickselect by midpoint, so that the lowest lie before `middle`; numba takes seconds to compile numpy's own."""
+    low, high = 0, len(members) - 1
     while low < high:
         pivot = ends[members[middle], 0, axis] + ends[members[middle], 1, axis]
         up, down = low, high

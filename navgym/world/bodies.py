@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navgym.compiled import lean_kernel
+from navgym.compiled import lean_kernel, run_on_cores
 
 
 class Bodies(NamedTuple):
@@ -26,6 +26,10 @@ class Bodies(NamedTuple):
     active: np.ndarray  # (W, B) bool: whether it still senses and moves
     level: np.ndarray  # (W,) index into the pool of levels
     dt: np.ndarray  # (W,)
+
+    def part(self, worlds: slice) -> "Bodies":
+        """A view of some of the worlds."""
+        return Bodies(*(array[worlds] for array in self))
 
 
 def resting_bodies(worlds: int, count: int, remembered_commands: int = 2) -> Bodies:
@@ -50,14 +54,21 @@ def resting_bodies(worlds: int, count: int, remembered_commands: int = 2) -> Bod
     )
 
 
-@lean_kernel
 def drive(bodies: Bodies, first: int, actions: np.ndarray, differential: bool) -> None:
     """Set the velocities of bodies `first` onwards from (W, n, 2) actions, within each body's limits.
 
     A holonomic action is a velocity in the body's frame over top speed, shortened to 1. A differential one is
     speed (-1 stands, 1 is top speed) and turn rate over its limit.
     """
-    for world in range(actions.shape[0]):
+    grain = max(2048 // max(actions.shape[1], 1), 1)
+    run_on_cores(_drive_worlds, len(actions), bodies, first, actions, differential, grain=grain)
+
+
+@lean_kernel
+def _drive_worlds(
+    first_world: int, end_world: int, bodies: Bodies, first: int, actions: np.ndarray, differential: bool
+) -> None:
+    for world in range(first_world, end_world):
         for member in range(actions.shape[1]):
             body = first + member
             if not bodies.active[world, body]:

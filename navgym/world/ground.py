@@ -1,6 +1,8 @@
 """A level as one kind of body meets it."""
 
+import math
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,10 +11,21 @@ from navgym.level.barriers import BARRIER, Barriers, compile_edges, compile_leve
 from navgym.level.edges import Edges, Stop, outline
 from navgym.level.level import Level
 from navgym.level.terrain import height_edges, slow_areas
+from navgym.level.touchable import touchable
+from navgym.world.bundles import split_off_small
 from navgym.world.level_space import LevelSpace
 
 # A laser a hand above the floor: whatever rises higher is a wall to it, and no drop is.
 LASER = Body(step_height=0.1, max_slope=0.05, safe_drop=1e9)
+LEAST_INTRICATE = 1000  # barriers; a simpler level would not repay being thinned and bundled
+
+
+class Thinned(NamedTuple):
+    """The barriers that a body can touch: all of them, and the same as the small ones' slots and the rest."""
+
+    whole: Barriers
+    small: Barriers
+    large: Barriers
 
 
 class Ground:
@@ -21,6 +34,7 @@ class Ground:
     def __init__(self, level: Level | None, body: Body) -> None:
         self.level, self.body = level, body
         self._spaces: dict[tuple[float, bool], LevelSpace] = {}
+        self._thinned: dict[float, Thinned] = {}
 
     @cached_property
     def barriers(self) -> Barriers:
@@ -41,6 +55,20 @@ class Ground:
         areas = slow_areas(self.level, self.body).items()
         barriers = compile_edges([Edges(kind, outline(area, blocks_inside=True)) for kind, area in areas]).barriers
         return barriers[barriers["length"] > 0]
+
+    @property
+    def is_intricate(self) -> bool:
+        return len(self.barriers.barriers) >= LEAST_INTRICATE
+
+    def thinned(self, radius: float) -> Thinned:
+        """For bodies that are, and start, at least this far from the walls."""
+        if not self.is_intricate or radius < 0.01:
+            return Thinned(self.barriers, empty_plane().barriers, self.barriers)
+        radius = 2 ** (math.floor(16 * math.log2(radius)) / 16)  # so that bodies of nearly one size share the work
+        if radius not in self._thinned:
+            whole = touchable(self.barriers, radius)
+            self._thinned[radius] = Thinned(whole, *split_off_small(whole))
+        return self._thinned[radius]
 
     def space(self, radius: float, laser: bool = False) -> LevelSpace:
         if (radius, laser) not in self._spaces:

@@ -11,6 +11,11 @@ from navgym.world.motion import SLIDES, deflect
 from navgym.world.rays import GRAZE, in_wedge
 from navgym.world.sweep import BRINK
 
+try:
+    from pymunk._chipmunk_cffi import ffi, lib
+except ImportError:  # it is not public, so a later pymunk may move it
+    ffi = lib = None
+
 EVERYTHING = pymunk.ShapeFilter()
 
 Hit = tuple[float, Stop, float, float]  # distance, kind and normal
@@ -37,6 +42,29 @@ def first_hit(
         if away.dot(heading) < -least:
             return hit._replace(normal=away)
     return None
+
+
+def free_shares(
+    space: pymunk.Space,
+    start: tuple[float, float],
+    ends: list[tuple[float, float]],
+    radius: float,
+    shape_filter: pymunk.ShapeFilter = EVERYTHING,
+) -> list[float]:
+    """The share of the way to each end that a disc gets before its `first_hit`."""
+    shares = [0.0] * len(ends)
+    if lib is not None and hasattr(space, "_space"):
+        # The query behind segment_query_first, without the result objects that are two thirds of its cost.
+        query, handle, info = lib.cpSpaceSegmentQueryFirst, space._space, ffi.new("cpSegmentQueryInfo *")
+        origin, mask = ffi.new("cpVect *", start), ffi.new("cpShapeFilter *", shape_filter)
+        here, wanted = origin[0], mask[0]
+        shares = [info.alpha if query(handle, here, end, radius, wanted, info) else 1.0 for end in ends]
+    if 0.0 in shares:
+        for index, end in enumerate(ends):
+            if shares[index] == 0 and end != start:
+                hit = first_hit(space, start, end, radius, shape_filter)
+                shares[index] = 1.0 if hit is None else hit.alpha
+    return shares
 
 
 class LevelSpace:
@@ -87,9 +115,8 @@ class LevelSpace:
         """`sweep`'s distance for each unit heading, with less work."""
         if self._has_one_way:
             return [self.sweep(x, y, dx, dy, length)[0] for dx, dy in headings]
-        start, space, radius = (x, y), self.solid, self.radius
-        hits = [first_hit(space, start, (x + dx * length, y + dy * length), radius) for dx, dy in headings]
-        return [length if hit is None else hit.alpha * length for hit in hits]
+        ends = [(x + dx * length, y + dy * length) for dx, dy in headings]
+        return [share * length for share in free_shares(self.solid, (x, y), ends, self.radius)]
 
     def slide(self, x: float, y: float, dx: float, dy: float) -> tuple[float, float, Stop]:
         """Where the body ends up when pushed by (dx, dy), and the kind of the first barrier it touches."""

@@ -9,10 +9,12 @@ import numpy as np
 from navgym.compiled import lean_kernel, run_on_cores
 from navgym.level.barriers import BARRIER, Barriers, join_levels
 from navgym.world.bodies import Bodies
+from navgym.world.bundles import Bundles, bundled, shorten_fans
 from navgym.world.fan_kernels import Scan, sweep_fans
 from navgym.world.ground import Ground
 from navgym.world.motion import slide
 from navgym.world.pace import SlowZones
+from navgym.world.sweep import room_in_level
 
 
 class Grounds:
@@ -35,6 +37,8 @@ class Grounds:
 
 
 class Physics(Protocol):
+    barriers: Barriers  # those that the bodies can touch
+
     def move(self, touched: np.ndarray) -> None:
         """Move each active body by its velocity for one step, sliding along barriers.
 
@@ -46,19 +50,45 @@ class Physics(Protocol):
 
 
 class BatchedWorld:
-    """Thousands of worlds in compiled kernels."""
+    """Thousands of worlds in compiled kernels.
 
-    def __init__(self, bodies: Bodies, grounds: Grounds) -> None:
+    `starts` holds every state that bodies may be put in. It lets intricate levels shed what none of them can touch.
+    """
+
+    def __init__(self, bodies: Bodies, grounds: Grounds, starts: Bodies | None = None) -> None:
         self.bodies, self.grounds = bodies, grounds
+        self.barriers = self._unbundled = grounds.barriers
+        self._bundles: Bundles | None = None
+        if starts is not None and any(ground.is_intricate for ground in grounds.each):
+            clearance = _least_clearance(starts, grounds.barriers)
+            whole, small, large = zip(*(ground.thinned(clearance) for ground in grounds.each), strict=True)
+            self.barriers, self._bundles, self._unbundled = join_levels(whole), bundled(small), join_levels(large)
 
     def move(self, touched: np.ndarray) -> None:
         grain = max(2048 // touched.shape[1], 1)
-        run_on_cores(_move_bodies, len(touched), self.bodies, self.grounds.barriers, touched, grain=grain)
+        run_on_cores(_move_bodies, len(touched), self.bodies, self.barriers, touched, grain=grain)
 
     def sweep(self, scan: Scan) -> None:
-        barriers = self.grounds.barriers if scan.girth else self.grounds.laser_barriers
+        barriers = self._unbundled if scan.girth else self.grounds.laser_barriers
         grain = max(256 // scan.wanted.shape[1], 1)
-        run_on_cores(sweep_fans, len(scan.wanted), self.bodies, barriers, scan, grain=grain)
+        run_on_cores(self._sweep_part, len(scan.wanted), barriers, scan, grain=grain)
+
+    def _sweep_part(self, first_world: int, end_world: int, barriers: Barriers, scan: Scan) -> None:
+        sweep_fans(first_world, end_world, self.bodies, barriers, scan)
+        if self._bundles is not None and scan.girth:
+            shorten_fans(first_world, end_world, self.bodies, self._bundles, scan)
+
+
+@lean_kernel
+def _least_clearance(bodies: Bodies, pool: Barriers) -> float:
+    """The least radius, or less if a body overlaps a barrier."""
+    least = bodies.radius[0, 0]
+    for world in range(bodies.radius.shape[0]):
+        for body in range(bodies.radius.shape[1]):
+            if bodies.present[world, body]:
+                x, y = bodies.position[world, body, 0], bodies.position[world, body, 1]
+                least = room_in_level(pool, bodies.level[world], x, y, 0.0, min(least, bodies.radius[world, body]))
+    return least
 
 
 @lean_kernel

@@ -1,6 +1,7 @@
 """The world that single envs and evaluation use: motion and the fan come from pymunk's swept queries."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pymunk
@@ -8,7 +9,7 @@ import pymunk
 from navgym.world.bodies import Bodies
 from navgym.world.fan_kernels import Scan, sweep_fans
 from navgym.world.ground import empty_plane
-from navgym.world.level_space import first_hit
+from navgym.world.level_space import free_shares
 from navgym.world.physics import Grounds
 
 
@@ -16,36 +17,34 @@ class PymunkWorld:
     """Bodies are swept and slid as a character controller would, since pymunk's solver lets fast discs tunnel."""
 
     def __init__(self, bodies: Bodies, grounds: Grounds) -> None:
-        self.bodies, self.grounds = bodies, grounds
+        self.bodies, self.grounds, self.barriers = bodies, grounds, grounds.barriers
         self._discs: dict[int, Discs] = {}
         self._no_levels = empty_plane().barriers._replace(roots=np.zeros(len(grounds.each), np.int64))
 
     def move(self, touched: np.ndarray) -> None:
         bodies = self.bodies
-        for world in np.flatnonzero(bodies.active.any(axis=1)).tolist():
-            ground, dt = self.grounds.each[bodies.level[world]], bodies.dt.item(world)
-            positions, velocities = bodies.position[world].tolist(), bodies.velocity[world].tolist()
-            for body in bodies.active[world].nonzero()[0].tolist():
-                (x, y), (vx, vy) = positions[body], velocities[body]
-                end_x, end_y, kind = ground.space(bodies.radius.item(world, body)).slide(x, y, vx * dt, vy * dt)
-                positions[body], touched[world, body] = (end_x, end_y), kind
-                if kind:
-                    bodies.velocity[world, body] = (end_x - x) / dt, (end_y - y) / dt
-            bodies.position[world] = positions
+        for world, body in _where(bodies.active):
+            space = self.grounds.each[bodies.level.item(world)].space(bodies.radius.item(world, body))
+            position, velocity, dt = bodies.position[world, body], bodies.velocity[world, body], bodies.dt.item(world)
+            (x, y), (vx, vy) = position.tolist(), velocity.tolist()
+            end_x, end_y, kind = space.slide(x, y, vx * dt, vy * dt)
+            position[0], position[1], touched[world, body] = end_x, end_y, int(kind)
+            if kind:
+                velocity[:] = (end_x - x) / dt, (end_y - y) / dt
 
     def sweep(self, scan: Scan) -> None:
         bodies, crowded = self.bodies, self.bodies.radius.shape[1] > 1
         if crowded and scan.distances.shape[2] > 1:
             # pymunk cannot sweep against shapes in motion, so both worlds solve that part in closed form.
             sweep_fans(0, len(scan.wanted), bodies, self._no_levels, scan)
-        directions, placed = scan.directions.T.tolist(), -1
-        for world, member in zip(*(axis.tolist() for axis in scan.wanted.nonzero()), strict=True):
+        directions, placed = list(zip(*scan.directions.tolist(), strict=True)), -1
+        for world, member in _where(scan.wanted):
             body, distances = scan.first + member, scan.distances[world, member]
             x, y = bodies.position[world, body].tolist()
             radius, heading = bodies.radius.item(world, body) * scan.girth, bodies.heading.item(world, body)
             cos, sin = math.cos(heading), math.sin(heading)
             headings = [(ahead * cos - left * sin, ahead * sin + left * cos) for ahead, left in directions]
-            ground = self.grounds.each[bodies.level[world]]
+            ground = self.grounds.each[bodies.level.item(world)]
             of_level = [scan.range] * len(headings)
             if ground.level is not None:
                 of_level = ground.space(radius, laser=not scan.girth).distances(x, y, headings, scan.range)
@@ -62,6 +61,11 @@ class PymunkWorld:
         if world not in self._discs:
             self._discs[world] = Discs(self.bodies.radius.shape[1])
         return self._discs[world]
+
+
+def _where(mask: np.ndarray) -> Iterator[tuple[int, int]]:
+    rows, columns = mask.nonzero()
+    return zip(rows.tolist(), columns.tolist(), strict=True)
 
 
 class Discs:
@@ -92,8 +96,7 @@ class Discs:
         self, body: int, radius: float, headings: list[tuple[float, float]], limits: list[float]
     ) -> list[float]:
         """How far `body` gets along each heading before it meets another, up to that heading's limit."""
-        (x, y), others, found = self._positions[body], pymunk.ShapeFilter(group=body + 1), []
-        for (dx, dy), limit in zip(headings, limits, strict=True):
-            hit = first_hit(self.space, (x, y), (x + dx * limit, y + dy * limit), radius, others) if limit else None
-            found.append(limit if hit is None else hit.alpha * limit)
-        return found
+        x, y = self._positions[body]
+        ends = [(x + dx * limit, y + dy * limit) for (dx, dy), limit in zip(headings, limits, strict=True)]
+        shares = free_shares(self.space, (x, y), ends, radius, pymunk.ShapeFilter(group=body + 1))
+        return [share * limit for share, limit in zip(shares, limits, strict=True)]
