@@ -22,22 +22,24 @@ class Dwa(Controller):
     Beyond the paper, it expects other bodies to keep their velocities, and counts progress to the waypoint.
     """
 
-    horizon: float = 2.5  # seconds for which each command is followed
+    horizon: float = 2.8  # seconds for which each command is followed
     margin: float = 0.02  # metres kept from walls
-    body_margin: float = 0.1  # and from bodies
-    comfort: float = 0.3  # metres beyond the margin past which more room earns nothing
-    heading: float = 0.3  # the weight of facing the waypoint; progress towards it weighs 1
-    distance: float = 0.5  # of the way that is free along the command's path
-    speed: float = 0.1
-    room: float = 0.3  # of the least gap early on the path
-    danger: float = 1.0  # of an early meeting with a body
-    steadiness: float = 0.1  # of keeping the last command
+    body_margin: float = 0.07  # and from bodies
+    comfort: float = 0.27  # metres beyond the margin past which more room earns nothing
+    wariness: float = 0.4  # the same for bodies
+    heading: float = 0.17  # the weight of facing the waypoint; progress towards it weighs 1
+    distance: float = 1.1  # of the way that is free along the command's path
+    speed: float = 0.17
+    room: float = 0.22  # of the least gap to a wall early on the path
+    danger: float = 0.8  # of passing a body closely and soon
+    steadiness: float = 0.2  # of keeping the last command
+    haste: float = 0.5  # progress at the horizon counts 1 / (1 + haste) of progress now
     directions: int = 32  # headings or turn rates tried at each of six speeds
     predict: bool = True  # false freezes the other bodies, as in the paper
 
     def __post_init__(self) -> None:
         for name in Weights._fields:
-            require_positive(name, getattr(self, name), or_zero=name not in ("horizon", "comfort"))
+            require_positive(name, getattr(self, name), or_zero=name not in ("horizon", "comfort", "wariness"))
         if self.directions not in range(3, MAX_DIRECTIONS + 1):
             raise NavgymError(f"directions must be a whole number from 3 to {MAX_DIRECTIONS}, not {self.directions!r}.")
 

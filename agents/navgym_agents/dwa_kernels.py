@@ -23,11 +23,10 @@ INADMISSIBLE = 100.0  # outweighs every other term
 
 # A segment from (x, y) over (span_x, span_y) that moves at (vx, vy), seen from the bot. Nearer than `contact` is a hit.
 OBSTACLE = np.dtype([(name, "f4") for name in ("x", "y", "span_x", "span_y", "vx", "vy", "contact")])
-# A candidate command, and what following it shows: the time until it hits anything, the same if that is a body,
-# the time followed without a hit, the least distance to the waypoint, and the least gap early on.
+# A candidate command, and what following it shows: the time until it hits anything, how near and how soon it
+# passes a body, the time followed without a hit, the most metres gained on the waypoint, and the least gap to a wall early on.
 PATH = np.dtype(
-    [("velocity", "c16")]
-    + [(name, "f8") for name in ("turn_rate", "free_time", "meeting_time", "followed", "nearest", "room")]
+    [("velocity", "c16")] + [(name, "f8") for name in ("turn_rate", "free_time", "risk", "followed", "gain", "room")]
 )
 
 
@@ -36,12 +35,14 @@ class Weights(NamedTuple):
     margin: float
     body_margin: float
     comfort: float
+    wariness: float
     heading: float
     distance: float
     speed: float
     room: float
     danger: float
     steadiness: float
+    haste: float
 
 
 class Request(NamedTuple):
@@ -98,7 +99,7 @@ def choose_commands(
         wall_count = _see_walls(pool.barriers, found[:near], bot, weights.margin, walls)
         other_count = _see_bodies(bodies, world, body, bot, request, weights.body_margin, others)
         _open_window(bot, request, paths)
-        _follow(bot, paths, front, walls[:wall_count], others[:other_count], horizon, weights.comfort)
+        _follow(bot, paths, front, walls[:wall_count], others[:other_count], horizon, weights)
         best = _best(bot, paths, request.differential, horizon, weights)
         share = paths[best].velocity / bot.facing / bodies.max_speed[world, body]
         if request.differential:
@@ -193,33 +194,34 @@ def _open_window(bot: Bot, request: Request, paths: np.ndarray) -> None:
 
 @lean_kernel
 def _follow(
-    bot: Bot, paths: np.ndarray, front: Front, walls: np.ndarray, others: np.ndarray, horizon: float, comfort: float
+    bot: Bot, paths: np.ndarray, front: Front, walls: np.ndarray, others: np.ndarray, horizon: float, weights: Weights
 ) -> None:
     """Move along every path until it hits something. An arc goes straight on after a quarter turn."""
     for index in range(len(paths)):
-        paths[index].free_time = paths[index].meeting_time = FAR
-        paths[index].nearest, paths[index].room, paths[index].followed = abs(bot.waypoint), comfort, 0.0
-    before = 0.0
+        paths[index].free_time, paths[index].risk = FAR, 0.0
+        paths[index].gain, paths[index].room, paths[index].followed = 0.0, weights.comfort, 0.0
+    before, distance = 0.0, abs(bot.waypoint)
     for stop in range(1, STOPS + 1):
         time = horizon * (stop / STOPS) ** 1.5
+        discount = 1 / (1 + weights.haste * time / horizon)
         for index in range(len(paths)):
             place = paths[index].velocity * _unit_path(paths[index].turn_rate, time)
             front.x[index], front.y[index] = place.real, place.imag
-        travel = bot.top_speed * time + comfort
+        travel = bot.top_speed * time + max(weights.comfort, weights.wariness)
         _measure_gaps(front.x, front.y, walls, f32(time), f32(travel), front.wall_gap)
         _measure_gaps(front.x, front.y, others, f32(time), f32(travel), front.body_gap)
         for index in range(len(paths)):
             if paths[index].free_time < FAR:
                 continue
-            gap = min(front.wall_gap[index], front.body_gap[index])
+            closeness = min(max(1 - front.body_gap[index] / weights.wariness, 0.0), 1.0)
+            paths[index].risk = max(paths[index].risk, closeness**2 * (1 - before / horizon))
             if time <= EARLY * horizon:
-                paths[index].room = min(paths[index].room, max(gap, 0.0))
-            if gap < 0:
+                paths[index].room = min(paths[index].room, max(front.wall_gap[index], 0.0))
+            if min(front.wall_gap[index], front.body_gap[index]) < 0:
                 paths[index].free_time = before
-                paths[index].meeting_time = time if front.body_gap[index] < 0 else FAR
                 continue
             dx, dy = bot.waypoint.real - front.x[index], bot.waypoint.imag - front.y[index]
-            paths[index].nearest = min(paths[index].nearest, math.sqrt(dx * dx + dy * dy))
+            paths[index].gain = max(paths[index].gain, (distance - math.sqrt(dx * dx + dy * dy)) * discount)
             paths[index].followed = time
         before = time
 
@@ -258,8 +260,7 @@ def _measure_gaps(
 
 @lean_kernel
 def _best(bot: Bot, paths: np.ndarray, differential: bool, horizon: float, weights: Weights) -> int:
-    distance = abs(bot.waypoint)
-    possible = max(min(distance, bot.top_speed * horizon), 1e-6)
+    possible = max(min(abs(bot.waypoint), bot.top_speed * horizon), 1e-6)
     best, best_score = 0, -np.inf
     for index in range(len(paths)):
         velocity, turn_rate = paths[index].velocity, paths[index].turn_rate
@@ -270,12 +271,12 @@ def _best(bot: Bot, paths: np.ndarray, differential: bool, horizon: float, weigh
         if differential:
             change = abs(turn_rate - bot.turn_rate) / bot.top_turn / 2
         score = (
-            (distance - paths[index].nearest) / possible
+            paths[index].gain / possible
             - weights.heading * error / math.pi
             + weights.distance * min(pace * paths[index].followed * bot.top_speed / possible, 1.0)
             + weights.speed * pace
             + weights.room * paths[index].room / weights.comfort
-            - weights.danger * max(1 - paths[index].meeting_time / horizon, 0.0)
+            - weights.danger * paths[index].risk
             - weights.steadiness * change
         )
         # Where no command is safe, the one that is least short of time to stop wins.

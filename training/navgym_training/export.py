@@ -59,7 +59,7 @@ SCENE = (
 
 
 def export_onnx(source: Any, path: str | os.PathLike[str]) -> float:
-    """Write the policy to `path`, and return the largest difference between its actions there, in torch and in numpy."""
+    """Write the policy to `path`, and return how far its actions there and in numpy differ from torch's."""
     if missing := [name for name in EXTRA if find_spec(name) is None]:
         raise NavgymError(f"Exporting needs {', '.join(missing)}; install with: pip install 'navgym[export]'.")
     if Path(path).suffix.lower() != ".onnx":

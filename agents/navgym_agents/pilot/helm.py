@@ -95,12 +95,13 @@ class Helm:
     def decide(self, waypoints: np.ndarray, remaining: np.ndarray | None = None) -> np.ndarray:
         """(n, 2) commands in the user's units. Without the `remaining` path lengths, the waypoints are the goals."""
         team, differential = self.views.team, self.drive == "differential"
-        arriving = _aim(team.bodies, team.aims, waypoints, self._approach)
+        arriving = _aim(team.bodies, team.aims, waypoints, self._approach, differential)
         if remaining is not None:
             team.aims.remaining[:, BOT] = remaining
-        if not differential:
-            face_waypoints(team.bodies, team.aims, BOT)
-        actions = team.checked(self.controller.act(team))
+        if type(self.controller) is Policy:  # it was checked once, and for one bot checks cost as much as the network
+            actions = self.controller(team.observation).astype(float)[:, None]
+        else:
+            actions = team.checked(self.controller.act(team))
         if arriving:
             self._arrive(actions[:, 0])
         drive(team.bodies, BOT, actions, differential)
@@ -131,7 +132,7 @@ class Helm:
 
 
 def shared_controller(source: Any) -> Any:
-    """As `load_controller`, but all pilots share one copy of each shipped policy, which then stays in the CPU's cache."""
+    """As `load_controller`, but all pilots share one copy of a shipped policy, which then stays in the cache."""
     is_shipped = isinstance(source, str) and source in ("general", "general-diffdrive")
     return _load_once(source) if is_shipped else load_controller(source)
 
@@ -171,7 +172,7 @@ def _check_policy(policy: Policy, drive: str) -> None:
 
 
 @lean_kernel
-def _aim(bodies: Bodies, aims: Aims, waypoints: np.ndarray, approach: np.ndarray) -> bool:
+def _aim(bodies: Bodies, aims: Aims, waypoints: np.ndarray, approach: np.ndarray, differential: bool) -> bool:
     """Set the aims, and say whether any bot is near its waypoint."""
     near = False
     for world in range(len(waypoints)):
@@ -179,4 +180,6 @@ def _aim(bodies: Bodies, aims: Aims, waypoints: np.ndarray, approach: np.ndarray
         aims.waypoint[world, BOT, 0], aims.waypoint[world, BOT, 1] = x, y
         aims.remaining[world, BOT] = math.hypot(x - bodies.position[world, BOT, 0], y - bodies.position[world, BOT, 1])
         near |= aims.remaining[world, BOT] < approach[world]
+    if not differential:
+        face_waypoints(bodies, aims, BOT)
     return near

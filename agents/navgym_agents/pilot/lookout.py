@@ -14,6 +14,7 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
+from navgym.errors import NavgymError
 from navgym_agents.pilot.shapes import (
     CONTACT,
     EVERYTHING,
@@ -54,23 +55,27 @@ class Survey:
         self._forget()
 
     def _forget(self) -> None:
-        self.round += 1
         self.read: dict[pymunk.Shape, None] = {}
         self._outlines, self._contacts, self._corners = array("d"), array("Q"), array("d")
         self._covered: dict[tuple[float, bool], set[tuple[int, int]]] = {}
         self._shapes: Shapes | None = None
+        self._complete = False
 
-    def refresh(self, force: bool) -> None:
-        """Start again if a body has moved, or the number of shapes has changed."""
+    def refresh(self, last_round: int | None) -> None:
+        """Start again if a body has moved, the number of shapes has changed, or the caller is new or has seen this."""
         self._poses.clear()
         pymunk.batch.get_space_bodies(self.space, POSE, self._poses)
         state = (len(self.space.shapes), bytes(self._poses.float_buf()))
-        if force or state != self._state:
-            self._state = state
+        if last_round == self.round or state != self._state:
+            self.round, self._state = self.round + 1, state
+            self._forget()
+        elif last_round is None:
             self._forget()
 
     def cover(self, x: float, y: float, reach: float, movers_only: bool) -> None:
         """Read the shapes within `reach` of (x, y), in whole cells so that one query serves neighbours too."""
+        if self._complete:
+            return
         cell = 2.0 ** round(math.log2(reach / 2))  # pilots of about one size share cells
         columns = range(int((x - reach) // cell), int((x + reach) // cell) + 1)
         rows = range(int((y - reach) // cell), int((y + reach) // cell) + 1)
@@ -82,12 +87,17 @@ class Survey:
         xs, ys = zip(*missing, strict=True)
         box = pymunk.BB(min(xs) * cell, min(ys) * cell, (max(xs) + 1) * cell, (max(ys) + 1) * cell)
         self.add(self.space.bb_query(box, EVERYTHING), movers_only)
+        if 2 * len(self.read) > len(self.space.shapes):  # the rest costs less than asking for it piece by piece
+            self.add(self.space.shapes)
+            self._complete = True
 
     def add(self, shapes: Iterable[Any], movers_only: bool = False) -> None:
         for shape in shapes:
             if shape in self.read or ((body_type := shape.body.body_type) == STATIC and movers_only):
                 continue
             motion, first = motion_of(shape.body), len(self._corners) // 2
+            if not math.isfinite(sum(motion)):
+                continue
             self._corners.extend(itertools.chain(*corners_of(shape)))
             self._outlines.extend((*motion, shape.radius, first, len(self._corners) // 2, body_type, *shape.bb))
             self._contacts.extend(contact_of(shape))
@@ -119,11 +129,13 @@ class Lookout:
 
     def look(self, reach: float) -> Sightings:
         survey = self._survey
-        survey.refresh(force=self._round in (None, survey.round))
+        survey.refresh(self._round)
         self._round = survey.round
         bots, parts, parts_end = [], [], []
         for bot in self._bodies:
             bots.append(motion := motion_of(bot))
+            if not math.isfinite(sum(motion)):
+                raise NavgymError(f"The position or velocity of {bot} is not finite; check its mass and moment.")
             survey.cover(motion[0], motion[1], reach, movers_only=False)
             survey.cover(motion[0], motion[1], MOVERS_REACH * reach, movers_only=True)
             parts += contacts_of_bot(bot)

@@ -12,8 +12,8 @@ from navgym.body import Body
 from navgym.errors import NavgymError
 from navgym.navmesh import NavMesh
 from navgym_agents.pilot.helm import Helm, Twist, as_points
-from navgym_agents.pilot.scenery import Setting, furnish
 from navgym_agents.pilot.lookout import Lookout
+from navgym_agents.pilot.scenery import Setting, furnish
 from navgym_agents.pilot.shapes import enclosing_radius
 from navgym_agents.pilot.terrain import Navigator, compile_steps
 

@@ -1,6 +1,5 @@
 """A pymunk body's motion and a shape's outline, as rows that kernels can read."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,8 +26,6 @@ def motion_of(body: pymunk.Body) -> tuple[float, ...]:
     spin = body.angular_velocity
     x, y = body.position
     vx, vy = body.velocity_at_local_point((0, 0)) if spin else body.velocity
-    if not math.isfinite(x + y + vx + vy + spin):
-        raise NavgymError(f"The position or velocity of {body} is not finite; check its mass and moment.")
     return x, y, vx, vy, body.angle, spin
 
 
@@ -40,7 +37,7 @@ def contacts_of_bot(bot: pymunk.Body) -> list[int]:
     """A row for each solid shape, and one that touches nothing for each body that a joint lets the bot pass through."""
     rows = [number for shape in bot.shapes if not shape.sensor for number in (id(bot), *shape.filter)]
     rows = rows or [id(bot), *EVERYTHING]
-    for joint in bot.constraints:
+    for joint in bot.constraints or ():
         if not joint.collide_bodies and bot.space is not None and joint in bot.space.constraints:
             rows += (id(joint.a if joint.b is bot else joint.b), *NO_CONTACT)
     return rows

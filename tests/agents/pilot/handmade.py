@@ -1,0 +1,52 @@
+"""Policies and controllers that need no training."""
+
+import numpy as np
+
+from navgym.controllers import Controller
+from navgym.controllers.observation import observation_size
+from navgym.world.fan import Fan
+from navgym_agents.policy import Policy
+
+
+def body_of(drive, **changes):
+    return {"drive": drive, "radius": 0.3, "speed": 1.0, "acceleration": None, "turn_rate": 3.0, "dt": 0.1} | changes
+
+
+def random_policy(drive="holonomic", sensor="walk", actions=2, **body):
+    rng, fan = np.random.default_rng(0), Fan(sensor=sensor)
+    sizes = [observation_size(fan), 32, 32, actions]
+    layers = [
+        (rng.normal(0, 1.5 / before**0.5, (after, before)).astype("f4"), rng.normal(0, 0.1, after).astype("f4"))
+        for before, after in zip(sizes, sizes[1:], strict=False)
+    ]
+    mean, scale = rng.uniform(0, 1, sizes[0]).astype("f4"), rng.uniform(0.2, 1, sizes[0]).astype("f4")
+    return Policy(layers, mean, scale, fan, body_of(drive, **body))
+
+
+def heading_policy(drive="holonomic"):
+    """Heads for its waypoint at top speed."""
+    fan = Fan()
+    size = observation_size(fan)
+    weight, bias = np.zeros((2, size), "f4"), np.array([1, 0], "f4")
+    weight[1, 2 * fan.rays + 1] = 3.0 * (drive == "differential")
+    return Policy([(weight, bias)], np.zeros(size, "f4"), np.ones(size, "f4"), fan, body_of(drive))
+
+
+class Recording(Policy):
+    """The same policy, keeping every batch of observations that it is shown."""
+
+    def __init__(self, policy):
+        vars(self).update(vars(policy), seen=[])
+
+    def act(self, team):
+        self.seen.append(team.observation.copy())
+        return super().act(team)
+
+
+class Spy(Controller):
+    """Stands still, and keeps what it saw."""
+
+    def act(self, team):
+        team.observe(team.active[:, None])
+        self.distances = team.distances[:, 0].copy()
+        return team.actions_for(np.zeros((len(team), 2)))

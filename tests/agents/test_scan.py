@@ -1,0 +1,113 @@
+import cmath
+import math
+
+import numpy as np
+import pymunk
+import pytest
+
+import navgym
+import navgym_agents.dwa  # noqa: F401
+from navgym.controllers import make_controller
+from navgym.envs.playing import play
+from navgym.envs.pool import CasePool
+from navgym.scenarios.registry import make_scenario
+from navgym_agents.pilot import Twist
+from navgym_agents.scan import ScanPilot
+from navgym_agents.scan_senses import BLIND_DISTANCE
+from tests.agents.pilot.handmade import heading_policy
+
+ANGLES = np.radians(np.arange(-180, 180, 0.5))
+GOAL, ORIGIN = (100, 0), (0, 0, 0)
+
+
+def laser(space, pose, angles=ANGLES):
+    x, y, yaw = pose
+    ends = [(x + 10 * math.cos(yaw + angle), y + 10 * math.sin(yaw + angle)) for angle in angles]
+    hits = [space.segment_query_first((x, y), end, 0, pymunk.ShapeFilter()) for end in ends]
+    return np.array([10 * hit.alpha if hit else math.inf for hit in hits])
+
+
+def scene(*boxes):
+    space = pymunk.Space()
+    space.add(*(pymunk.Poly.create_box_bb(space.static_body, pymunk.BB(*box)) for box in boxes))
+    return space
+
+
+def robot(drive="holonomic", **options):
+    return ScanPilot(heading_policy(drive), radius=0.3, margin=0, **options)
+
+
+def test_points_become_the_distances_that_the_disc_can_walk():
+    pilot = robot(mount=(0.2, 0))
+    # A thin ray passes the near box, but the disc clips its corner. The robot faces +y, and its goal is along +x.
+    ranges = laser(scene((2, 0.18, 3, 1), (-2, -5, -1.5, 5)), (0, 0.2, math.pi / 2))
+    assert pilot.steer(ranges[::-1], ANGLES[::-1], GOAL, (0, 0, math.pi / 2)) == pytest.approx((0, -1))
+    assert pilot.distances[:, [0, 8, 16]] == pytest.approx(np.array([[2 - 0.24, 5, 1.2]] * 2), abs=0.03)
+
+
+def test_odd_readings_follow_ros():
+    pilot, angles = robot("differential"), np.radians(np.arange(-135, 136))
+    ranges = np.full(len(angles), math.inf)
+    ranges[::7], ranges[1::7], ranges[2::7] = math.nan, 0.0, 4.0
+    ranges[205:245] = math.nan
+    command = pilot.steer(ranges, angles, GOAL, ORIGIN, range_min=0.1, range_max=4.0)
+    assert command == Twist(1, 0)
+    assert pilot.distances[0, [0, 24, 8, 16]] == pytest.approx([5, 5, BLIND_DISTANCE, BLIND_DISTANCE])
+    ranges[135] = -math.inf
+    pilot.steer(ranges, angles, GOAL, ORIGIN, range_min=0.1, range_max=4.0)
+    assert pilot.distances[0, 0] == 0
+
+
+@pytest.mark.parametrize("round_shape", [True, False])
+def test_a_mover_is_told_from_the_robots_own_motion(round_shape):
+    space, mover = scene((1, 1.5, 1.6, 2.1), (-3, -3, 6, -2.5)), pymunk.Body(body_type=pymunk.Body.KINEMATIC)
+    mover.position, mover.velocity, mover.angle = (4.5, 0), (-1, 0), math.pi / 4
+    space.add(mover, pymunk.Circle(mover, 0.3) if round_shape else pymunk.Poly.create_box(mover, (0.5, 0.5)))
+    pilot = robot()
+    for step in range(5):
+        space.step(0.2)
+        pose = (0.1 * step, 0, 0.3 * step)
+        pilot.steer(laser(space, pose), ANGLES, GOAL, pose, time=0.2 * step)
+    still, moving = pilot.distances
+    assert moving[0] == pytest.approx(still[0] / 2, rel=0.05)
+    assert moving[3:30] == pytest.approx(still[3:30]) and still[5] < 2
+
+
+def test_a_robot_gets_round_a_box_by_its_scans():
+    space, pilot, pose = scene((2, -0.5, 2.5, 0.4)), ScanPilot("dwa", radius=0.2, drive="differential"), np.zeros(3)
+    angles = np.radians(np.arange(-120, 121, 2))
+    for _ in range(90):
+        speed, turn_rate = pilot.steer(laser(space, pose, angles), angles, (5, 0), pose)
+        step = cmath.rect(speed * 0.1, pose[2] + turn_rate * 0.05)
+        pose += step.real, step.imag, turn_rate * 0.1
+        assert space.point_query_nearest(tuple(pose[:2]), 0.2, pymunk.ShapeFilter()) is None
+    assert math.dist(pose[:2], (5, 0)) < 0.06 and speed == 0
+
+
+def test_estimated_velocities_pay_among_walkers():
+    cases = CasePool(make_scenario("circle-crossing").cases("validation", range(40)))
+    names = ("dwa", "scan:policy=dwa", "scan:policy=dwa,velocities=false")
+    knowing, estimating, without = (play(cases, make_controller(name), "batched").success for name in names)
+    assert estimating >= knowing - 0.1 and estimating > without + 0.1
+
+
+def test_the_controller_runs_in_both_worlds_alike():
+    cases = CasePool(make_scenario("obstacles", time_limit=2.0).cases("validation", range(2)))
+    controller = make_controller("scan:policy=dwa,beams=90")
+    lengths = [play(cases, controller, world).measures["path_length"] for world in ("pymunk", "batched")]
+    assert lengths[0] == pytest.approx(lengths[1], abs=0.05) and lengths[0].min() > 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"ranges": [1.0]}, "same"),
+        ({"ranges": [], "angles": []}, "beams"),
+        ({"angles": [-90, 90]}, "radians"),
+        ({"pose": (0, 0)}, "yaw"),
+        ({"time": math.nan}, "time"),
+    ],
+)
+def test_bad_input_is_explained(changes, words):
+    with pytest.raises(navgym.NavgymError, match=words):
+        robot().steer(**{"ranges": [1, 1], "angles": [0, 1], "goal": GOAL, "pose": ORIGIN} | changes)

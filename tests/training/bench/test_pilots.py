@@ -1,0 +1,13 @@
+from navgym_agents.pilot.game import Game
+from navgym_training.bench import pilots
+from tests.agents.pilot.handmade import Recording, random_policy
+
+
+def test_every_bot_decides_at_every_tick_either_way(monkeypatch):
+    policy, make = Recording(random_policy()), Game.pilots
+    monkeypatch.setattr(Game, "pilots", lambda game, controller, together: make(game, policy, together))
+    monkeypatch.setattr(pilots, "BOTS", 3)
+    figures = pilots.measure(None)
+    ticks = (pilots.WARM_UP + pilots.SECONDS) * pilots.RATE
+    assert [len(batch) for batch in policy.seen] == [3] * ticks + [1] * 3 * ticks
+    assert all(figure.value > 0 and figure.at_most == 0.25 for figure in figures)
