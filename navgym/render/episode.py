@@ -40,7 +40,7 @@ class Painter:
         self._backdrop_of: object = None
         self._time = 0.0
         self._trail: list[np.ndarray] = []
-        self._state_colours: dict[str, Colour] = {}
+        self.state_colours: dict[str, Colour] = {}  # painters side by side should share one
 
     def follow(self, simulation: Simulation, world: int = 0) -> None:
         """Lengthen the trails without painting."""
@@ -86,9 +86,9 @@ class Painter:
     def _body_colours(self, simulation: Simulation, world: int) -> list[Colour]:
         if "state" in self.overlays and hasattr(simulation.task, "states"):
             states = simulation.task.states()[world].tolist()
-            for state in sorted(set(states) - {""} - set(self._state_colours)):
-                self._state_colours[state] = STATE_COLOURS[len(self._state_colours) % len(STATE_COLOURS)]
-            return [self._state_colours.get(state, WALKER) for state in states]
+            for state in sorted(set(states) - {""} - set(self.state_colours)):
+                self.state_colours[state] = STATE_COLOURS[len(self.state_colours) % len(STATE_COLOURS)]
+            return [self.state_colours.get(state, WALKER) for state in states]
         robots = simulation.pool.robots
         return [_robot_colour(robot, robots) for robot in range(robots)] + [WALKER] * simulation.pool.walkers
 
@@ -114,7 +114,7 @@ class Painter:
 
     def _write_legend(self, picture: Image.Image) -> None:
         draw, left, middle = ImageDraw.Draw(picture), 0.0, picture.height - 10
-        for state, colour in self._state_colours.items():
+        for state, colour in self.state_colours.items():
             width = 26 + draw.textlength(state, font(12))
             draw.rectangle((left, middle - 10, left + width, middle + 10), WHITE)
             draw.circle((left + 10, middle), 4, colour)

@@ -48,19 +48,17 @@ class Film:
         self._frames.append(zlib.compress(picture.tobytes(), 1))
 
     def gif(self) -> bytes:
-        """One palette and no dithering, so that a frame holds only the pixels that changed."""
-        count, palette, content = len(self._frames), self._palette(), io.BytesIO()
+        """One palette and no dithering. Frames of only the changed pixels are smaller on a map, larger on a plain."""
+        palette = self._palette()
+        return min((self._encoded(palette, changes_only) for changes_only in (True, False)), key=len)
+
+    def _encoded(self, palette: Image.Image, changes_only: bool) -> bytes:
+        count, content = len(self._frames), io.BytesIO()
         frames = (self._frame(index).quantize(palette=palette, dither=Image.Dither.NONE) for index in range(count))
         durations = [round(100 * self._seconds) * 10] * (count - 1) + [round(1000 * LAST_FRAME_SECONDS)]
+        duration = durations if count > 1 else durations[0]
         next(frames).save(
-            content,
-            "GIF",
-            save_all=True,
-            append_images=frames,
-            duration=durations if count > 1 else durations[0],
-            loop=0,
-            palette=palette.palette,
-            optimize=True,
+            content, "GIF", save_all=True, append_images=frames, duration=duration, loop=0, optimize=changes_only
         )
         return content.getvalue()
 

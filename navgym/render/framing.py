@@ -32,7 +32,7 @@ def action_bounds(simulation: Simulation, world: int) -> np.ndarray:
 def picture_shape(bounds: np.ndarray, size: int) -> tuple[int, int]:
     """A width and a height that suit the bounds. Both are even, as video encoders want."""
     extent = bounds[1] - bounds[0]
-    width, height = (2 * np.ceil(np.maximum(extent / extent.max(), NARROWEST) * size / 2)).astype(int).tolist()
+    width, height = (2 * np.round(np.maximum(extent / extent.max(), NARROWEST) * size / 2)).astype(int).tolist()
     return width, height
 
 

@@ -42,6 +42,8 @@ def run(arguments: argparse.Namespace) -> None:
     _check(arguments)
     pool = CasePool(make_scenario(arguments.scenario, **read_settings(arguments)).cases("test", [arguments.case]))
     players = [Player(name, pool, arguments) for name in arguments.controllers]
+    for player in players:
+        player.painter.state_colours = players[0].painter.state_colours
     step_seconds = float(pool.dt[0]) / arguments.rate
     if arguments.out:
         write_atomically(arguments.out, _gif(players, step_seconds) if _is(arguments.out, ".gif") else _png(players))

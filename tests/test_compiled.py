@@ -1,0 +1,39 @@
+import importlib
+import sys
+import threading
+
+import pytest
+
+from navgym.compiled import _imported_source_digest, core_count, limit_threads, run_on_cores
+
+
+@pytest.mark.parametrize(("count", "parts"), [(0, 1), (19, 1), (20, 2), (101, 3)])
+def test_slices_cover_the_range_once(count, parts):
+    slices = []
+    with limit_threads(3):
+        run_on_cores(lambda first, end, into: into.append(range(first, end)), count, slices, grain=10)
+    assert sorted(item for part in slices for item in part) == list(range(count))
+    assert len(slices) == parts
+
+
+def test_an_error_in_another_thread_reaches_the_caller_and_the_limit_is_undone():
+    def work(first, end):
+        if threading.current_thread() is not threading.main_thread():
+            raise KeyError(first)
+
+    before = core_count()
+    with pytest.raises(KeyError), limit_threads(7):
+        run_on_cores(work, 7, grain=1)
+    assert core_count() == before
+
+
+def test_a_cached_kernel_notices_a_change_in_a_file_that_it_calls(tmp_path, monkeypatch):
+    head = "from navgym.compiled import lean_kernel\n"
+    (tmp_path / "caller.py").write_text(f"{head}from callee import inner\n@lean_kernel\ndef outer(): return inner()\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    for answer in (1, 22):
+        (tmp_path / "callee.py").write_text(f"{head}@lean_kernel\ndef inner(): return {answer}\n")
+        importlib.invalidate_caches()
+        _imported_source_digest.cache_clear()  # as in a new process
+        assert importlib.import_module("caller").outer() == answer
+        del sys.modules["caller"], sys.modules["callee"]
