@@ -94,6 +94,11 @@ def test_names_stay_text(command, save_policy, tmp_path):
     )
 
 
+def test_a_robot_that_leaves_is_still_drawn_at_its_failure(command, tmp_path):
+    command("eval", "doorway", "-c", "straight", "--episodes", 1, "--report", "r.html")
+    assert re.search(r'data-robot="[\d.]+,[\d.]+"', browse(tmp_path / "r.html"))
+
+
 def test_a_page_that_is_full_says_what_it_left_out(command, monkeypatch):
     monkeypatch.setattr(report, "REPLAY_BYTES", 20_000)
     command("eval", "circle-crossing", "-c", "straight", "--episodes", 30, "--report", "r.html")

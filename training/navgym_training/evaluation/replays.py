@@ -62,7 +62,9 @@ class Track:
             self.route = np.array([bodies.position[row, self.robot], *simulation.guidance.route(row, self.robot)])
         self.outcomes = simulation.score.outcome[row].copy()
         self.steps.append(step)
-        frame = {name: getattr(bodies, name)[row] for name in ("position", "velocity", "present")}
+        present = bodies.present[row].copy()
+        present[: len(self.ends)] |= simulation.ended[row]  # one that leaves is still shown where it ended
+        frame = {"position": bodies.position[row], "velocity": bodies.velocity[row], "present": present}
         frame |= {"heading": bodies.heading[row, self.robot], "waypoint": simulation.aims.waypoint[row, self.robot]}
         self.frames.append({name: np.array(value) for name, value in (frame | {"fan": distances}).items()})
 
@@ -81,6 +83,7 @@ class Recorder:
             for track in due:
                 wanted[track.row, track.robot] = simulation.bodies.present[track.row, track.robot]
             kept = team.distances.copy()
+            team.distances[:] = 0
             team.observe(wanted)
             for track in due:
                 track.note(

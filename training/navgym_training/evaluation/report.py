@@ -28,7 +28,7 @@ def report_html(title: str, evaluations: Sequence[Evaluation], overview: table.R
         }
         for evaluation, replays in zip(evaluations, kept, strict=True)
     ]
-    sections = [_table(overview, 1)] if overview else []
+    sections = [_table(overview, 1), f'<p class="note">{table.OVERVIEW_LEGEND}</p>'] if overview else []
     sections += [_section(evaluation, is_alone=overview is None) for evaluation in evaluations]
     page = Template((PAGE / "report.html").read_text("utf-8")).substitute(
         title=escape(title),

@@ -31,10 +31,7 @@ STANDARD = [
 ]
 MAPS = {"nav2_depot": "ros/nav2_depot/*.yaml", "willow": "ros/willow/*.yaml", "den520d": "movingai/den520d.map"}
 RECORDINGS = "pedestrians/eth_ucy/*.txt"
-LEGEND = (
-    "Each cell is success, collision, and mean seconds over the successes; a dash is a controller made for another "
-    "body or fan.\n--json and --report give the intervals and the tuned settings."
-)
+LEGEND = f"{table.OVERVIEW_LEGEND} --json and --report give intervals and tuned settings."
 
 
 @dataclass

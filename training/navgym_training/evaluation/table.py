@@ -10,6 +10,10 @@ LEGEND = (
     "Brackets are 95% intervals. Time, path, closest approach and acceleration are means over the successes; "
     "a decision's cost includes sensing."
 )
+OVERVIEW_LEGEND = (
+    "Each cell is success, collision, and mean seconds over the successes.\n"
+    "A lone dash is a controller made for another body or fan."
+)
 
 
 def result_table(summary: dict[str, Any]) -> str:
