@@ -1,5 +1,6 @@
 """Scenarios by name, each with a Gymnasium id."""
 
+import dataclasses
 from typing import Any
 
 import gymnasium
@@ -44,7 +45,7 @@ def register_scenario(name: str, scenario: type[Scenario]) -> None:
 def make_scenario(scenario: str | Scenario, /, **options: Any) -> Scenario:
     """A scenario by its name or as `module:Class`, with its options checked."""
     if isinstance(scenario, Scenario):
-        kept = {name: getattr(scenario, name) for name in scenario.__dataclass_fields__}
+        kept = {option.name: getattr(scenario, option.name) for option in dataclasses.fields(scenario)}
         return build(type(scenario), kept | options, "scenario") if options else scenario
     return build(_checked(scenario, SCENARIOS.find(scenario)), options, scenario)
 

@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 import torch
 
+import navgym
 from navgym import NavgymError
+from navgym.envs.pool import CasePool
 from navgym_agents import load_controller
 from navgym_training.cli import main
 from navgym_training.learning import algorithms, networks
-from navgym_training.learning.arena import Arena
+from navgym_training.learning.arena import Arena, Stage
 from navgym_training.learning.pools import training_pools
 from navgym_training.learning.run_folder import RunFolder
 from navgym_training.learning.stable_env import StableEnv
@@ -196,3 +198,20 @@ def test_a_time_out_hands_over_its_last_observation():
     assert infos[0]["TimeLimit.truncated"]
     assert infos[0]["terminal_observation"][66] == pytest.approx(np.sqrt(7.5 / 12.5))
     assert np.array_equal(observation, first)
+
+
+def test_path_progress_pays_for_a_detour():
+    class AroundAWall(navgym.Scenario):
+        def case(self, draw):
+            wall = navgym.Region("wall", [[4, 0], [5, 0], [5, 18], [4, 18]])
+            level = navgym.Level([[0, 0], [9, 0], [9, 20], [0, 20]], [wall])
+            return navgym.Case(level=level, starts=[3, 1], goals=[6, 1])
+
+    pool, gains = CasePool(AroundAWall().cases("train", [0])), {}
+    for by_path in (False, True):
+        stage = Stage(pool, 1, 0.0, by_path, np.random.default_rng(0))
+        stage.reset()
+        stage.step(np.array([[0.0, 1.0]]))  # along the wall, towards its end
+        gains[by_path] = stage.simulation.score.gained.item()
+    assert gains[False] < 0
+    assert gains[True] == pytest.approx(0.1, abs=0.002)

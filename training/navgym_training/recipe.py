@@ -78,6 +78,7 @@ class Part:
     options: dict[str, Any] = field(default_factory=dict)
     share: float = 1.0  # of the envs, or of the validation score
     levels: int = 0  # replaces its share of learner.levels, or in validation learner.validation_cases
+    path_progress: bool = False  # with guide=none, still reward progress along the shortest path
 
     def __post_init__(self) -> None:
         require_positive("share", self.share)

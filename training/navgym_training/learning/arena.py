@@ -8,6 +8,7 @@ from navgym.compiled import run_on_cores
 from navgym.envs.pool import CasePool
 from navgym.envs.simulation import Simulation
 from navgym.scenarios.task import Outcome
+from navgym_training.learning.path_progress import PathProgress
 from navgym_training.recipe import Recipe
 
 REFRESH_STEPS = 32
@@ -28,8 +29,11 @@ class Transition(NamedTuple):
 class Stage:
     """The worlds of one scenario. Its curriculum draws the cases that failed of late more often."""
 
-    def __init__(self, pool: CasePool, robots: float, curriculum: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, pool: CasePool, robots: float, curriculum: float, by_path: bool, rng: np.random.Generator
+    ) -> None:
         self.simulation = Simulation(pool, max(round(robots / pool.robots), 1))
+        self._path = PathProgress(self.simulation) if by_path else None
         self.failure = np.zeros(len(pool), np.float32)
         self._curriculum, self._rng, self._steps = curriculum, rng, 0
 
@@ -44,6 +48,8 @@ class Stage:
     def step(self, actions: np.ndarray) -> Transition:
         simulation, score = self.simulation, self.simulation.score
         simulation.step(actions)
+        if self._path:
+            self._path.replace_gains()
         self._steps += 1
         if self._steps % REFRESH_STEPS == 0:
             self._refresh_chances()
@@ -74,6 +80,8 @@ class Stage:
     def _restart(self, worlds: np.ndarray) -> None:
         cases = np.searchsorted(self._cumulative, self._rng.random(len(worlds)) * self._cumulative[-1])
         self.simulation.reset(worlds, cases, self._rng.integers(2**62, size=len(worlds)))
+        if self._path:
+            self._path.reset(worlds)
 
 
 class Arena:
@@ -82,7 +90,7 @@ class Arena:
         streams = np.random.default_rng([recipe.seed, steps_done]).spawn(len(pools))
         per_share = recipe.learner.envs / sum(part.share for part in recipe.mix)
         self.stages = [
-            Stage(pool, part.share * per_share, recipe.learner.curriculum, rng)
+            Stage(pool, part.share * per_share, recipe.learner.curriculum, part.path_progress, rng)
             for pool, part, rng in zip(pools, recipe.mix, streams, strict=True)
         ]
         self.scenario = recipe.mix[0].make()
