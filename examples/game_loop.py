@@ -10,7 +10,7 @@ import pygame
 import pymunk
 import pymunk.pygame_util
 
-from navgym_agents.pilot import Pilot
+from navgym_agents import Pilot
 
 controller = sys.argv[1] if len(sys.argv) > 1 else "general"
 seconds = float(sys.argv[2]) if len(sys.argv) > 2 else math.inf

@@ -23,8 +23,8 @@ INADMISSIBLE = 100.0  # outweighs every other term
 
 # A segment from (x, y) over (span_x, span_y) that moves at (vx, vy), seen from the bot. Nearer than `contact` is a hit.
 OBSTACLE = np.dtype([(name, "f4") for name in ("x", "y", "span_x", "span_y", "vx", "vy", "contact")])
-# A candidate command, and what following it shows: the time until it hits anything, how near and how soon it
-# passes a body, the time followed without a hit, the most metres gained on the waypoint, and the least gap to a wall early on.
+# A candidate command, and what following it shows: the time until it hits anything, how near and how soon it passes a
+# body, the time followed without a hit, the most metres gained on the waypoint, and the least gap to a wall early on.
 PATH = np.dtype(
     [("velocity", "c16")] + [(name, "f8") for name in ("turn_rate", "free_time", "risk", "followed", "gain", "room")]
 )
@@ -239,7 +239,7 @@ def _unit_path(turn_rate: float, time: float) -> complex:
 
 @vector_kernel
 def _measure_gaps(
-    x: np.ndarray, y: np.ndarray, obstacles: np.ndarray, time: float, travel: float, gaps: np.ndarray
+    x: np.ndarray, y: np.ndarray, obstacles: np.ndarray, time: np.float32, travel: np.float32, gaps: np.ndarray
 ) -> None:
     zero, one = f32(0), f32(1)
     for index in range(len(gaps)):

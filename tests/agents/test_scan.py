@@ -6,7 +6,6 @@ import pymunk
 import pytest
 
 import navgym
-import navgym_agents.dwa  # noqa: F401
 from navgym.controllers import make_controller
 from navgym.envs.playing import play
 from navgym.envs.pool import CasePool

@@ -6,7 +6,6 @@ from pathlib import Path
 import pygame
 import pytest
 
-import navgym_agents.dwa  # noqa: F401
 from navgym_agents.loading import SHIPPED
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "game_loop.py"

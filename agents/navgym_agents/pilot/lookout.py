@@ -131,15 +131,15 @@ class Lookout:
         survey = self._survey
         survey.refresh(self._round)
         self._round = survey.round
-        bots, parts, parts_end = [], [], []
+        bots, parts, parts_end = [], array("Q"), []
         for bot in self._bodies:
             bots.append(motion := motion_of(bot))
             if not math.isfinite(sum(motion)):
                 raise NavgymError(f"The position or velocity of {bot} is not finite; check its mass and moment.")
             survey.cover(motion[0], motion[1], reach, movers_only=False)
             survey.cover(motion[0], motion[1], MOVERS_REACH * reach, movers_only=True)
-            parts += contacts_of_bot(bot)
-            parts_end.append(len(parts) // len(CONTACT))
+            parts.extend(contacts_of_bot(bot))
+            parts_end.append(len(parts) * parts.itemsize // CONTACT.itemsize)
         survey.add([shape for shape in self._hidden if shape.space is survey.space])
         marks = bytearray(
             [self._marks.get(shape, UNMARKED) for shape in survey.read] if self._marks else len(survey.read)
@@ -148,6 +148,6 @@ class Lookout:
             survey.shapes,
             np.frombuffer(marks, np.uint8),
             np.frombuffer(np.array(bots), MOTION),
-            np.frombuffer(array("Q", parts), CONTACT),
+            np.frombuffer(parts, CONTACT),
             np.array(parts_end),
         )

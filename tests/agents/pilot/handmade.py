@@ -1,5 +1,7 @@
 """Policies and controllers that need no training."""
 
+import itertools
+
 import numpy as np
 
 from navgym.controllers import Controller
@@ -17,7 +19,7 @@ def random_policy(drive="holonomic", sensor="walk", actions=2, **body):
     sizes = [observation_size(fan), 32, 32, actions]
     layers = [
         (rng.normal(0, 1.5 / before**0.5, (after, before)).astype("f4"), rng.normal(0, 0.1, after).astype("f4"))
-        for before, after in zip(sizes, sizes[1:], strict=False)
+        for before, after in itertools.pairwise(sizes)
     ]
     mean, scale = rng.uniform(0, 1, sizes[0]).astype("f4"), rng.uniform(0.2, 1, sizes[0]).astype("f4")
     return Policy(layers, mean, scale, fan, body_of(drive, **body))

@@ -5,7 +5,6 @@ import pymunk
 import pytest
 
 import navgym
-import navgym_agents.dwa  # noqa: F401
 from navgym_agents.loading import SHIPPED
 from navgym_agents.pilot import Pilot, Twist
 from navgym_agents.pilot.game import Game, play_game

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -50,7 +51,7 @@ def test_it_observes_and_acts_as_the_env_does(drive, scale):
     state, space = simulation.bodies, pymunk.Space()
     for ring in shapely.get_rings(shapely.get_parts(case.level.unwalled)):
         points = (shapely.get_coordinates(ring) * scale).tolist()
-        space.add(*(pymunk.Segment(space.static_body, a, b, 0) for a, b in zip(points, points[1:], strict=False)))
+        space.add(*(pymunk.Segment(space.static_body, a, b, 0) for a, b in itertools.pairwise(points)))
     space.add(*(pymunk.Circle(space.static_body, r, (x, y)) for x, y, r in (case.level.pillars * scale).tolist()))
     bodies = [disc(space, (0, 0), radius * scale) for radius in state.radius[0]]
     recording = Recording(policy)
