@@ -16,7 +16,7 @@ from navgym.errors import NavgymError, require_choice
 from navgym.scenarios.task import Outcome
 from navgym.world.bodies import drive, resting_bodies
 from navgym.world.pace import set_pace
-from navgym.world.physics import BatchedWorld, Physics
+from navgym.world.physics import BUBBLE, BatchedWorld, Physics
 from navgym.world.pymunk_world import PymunkWorld
 
 WORLDS = ("pymunk", "batched")
@@ -53,6 +53,7 @@ class Simulation:
             np.zeros(self.bodies.velocity.shape),
             np.zeros(self.bodies.present.shape),
             self.aims.remaining,
+            np.zeros(self.bodies.present.shape, BUBBLE),
             self.scenario.ends_at_goal,
             self.scenario.ends_at_touch,
         )
@@ -98,7 +99,7 @@ class Simulation:
         for tally in (score.time, score.path_length, score.velocity_change, score.touches, score.touching):
             tally[worlds] = 0
         score.outcome[worlds] = np.where(bodies.present[worlds, : pool.robots], Outcome.RUNNING, Outcome.ABSENT)
-        score.closest[worlds] = NOTICED_GAP
+        score.closest[worlds], self._step.bubbles["room"][worlds] = NOTICED_GAP, 0.0
         score.time_limit[worlds], score.tolerance[worlds] = pool.time_limit[cases], pool.tolerance[cases]
         self.stride[worlds] = bodies.max_speed[worlds, : pool.robots] * bodies.dt[worlds, None]
         self._noise[worlds] = pool.noise[cases]
@@ -120,7 +121,7 @@ class Simulation:
         if self.pool.walkers:
             self.task.drive_walkers()  # first, so that they cannot react to what the robots are about to do
         drive(bodies, 0, checked, self.scenario.drive == "differential")
-        self.physics.move(self._step.touched)
+        self.physics.move(self._step.touched, self._step.bubbles)
         self._moment += ONE
 
         self.guidance.advance_tours()
@@ -153,7 +154,7 @@ class Simulation:
     def _aim(self, moved: np.ndarray) -> None:
         zones = self.pool.grounds.slow_zones
         if len(zones.faces):
-            run_on_cores(set_pace, self.worlds, self.bodies, zones, grain=1024)
+            run_on_cores(set_pace, self.worlds, self.bodies._replace(active=moved), zones, grain=1024)
         self.guidance.update(moved)
         self.task.aim()
         face_waypoints(self.bodies, self.aims, self.pool.robots if self.scenario.drive == "differential" else 0)

@@ -25,6 +25,8 @@ def set_pace(first_world: int, end_world: int, bodies: Bodies, zones: SlowZones)
         level = bodies.level[world]
         faces = zones.faces[zones.starts[level] : zones.starts[level + 1]]
         for body in range(bodies.position.shape[1]):
+            if not bodies.active[world, body]:
+                continue
             x, y, radius = bodies.position[world, body, 0], bodies.position[world, body, 1], bodies.radius[world, body]
             crawling = zones.crawl_speed[level] if _touches_zone(faces, CEILING, x, y, radius) else 1.0
             swimming = zones.swim_speed[level] if _touches_zone(faces, WATER, x, y, radius) else 1.0

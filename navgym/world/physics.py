@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from navgym.world.ground import Ground
 from navgym.world.motion import slide
 from navgym.world.pace import SlowZones
 from navgym.world.sweep import room_in_level
+
+# No barrier that faces (x, y) is within `room` of the body's disc there.
+BUBBLE = np.dtype([("x", "f8"), ("y", "f8"), ("room", "f8")])
+BUBBLE_SKIN = 1e-3  # metres
 
 
 class Grounds:
@@ -36,13 +40,19 @@ class Grounds:
         return join_levels([ground.laser_barriers for ground in self.each])
 
 
+class Shortcuts(NamedTuple):
+    bubbles: np.ndarray
+    is_flat: np.ndarray  # per level; elsewhere a bubble may hold the back of a ledge
+
+
 class Physics(Protocol):
     barriers: Barriers  # those that the bodies can touch
 
-    def move(self, touched: np.ndarray) -> None:
+    def move(self, touched: np.ndarray, bubbles: np.ndarray | None = None) -> None:
         """Move each active body by its velocity for one step, sliding along barriers.
 
         The kind of barrier that each touches goes in `touched` (W, B), and its velocity becomes the one it achieved.
+        A body that stays within its (W, B) bubble need not be swept.
         """
 
     def sweep(self, scan: Scan) -> None:
@@ -59,14 +69,16 @@ class BatchedWorld:
         self.bodies, self.grounds = bodies, grounds
         self.barriers = self._unbundled = grounds.barriers
         self._bundles: Bundles | None = None
+        self._is_flat = np.array([ground.level is None or ground.level.is_flat for ground in grounds.each])
         if starts is not None and any(ground.is_intricate for ground in grounds.each):
             clearance = _least_clearance(starts, grounds.barriers)
             whole, small, large = zip(*(ground.thinned(clearance) for ground in grounds.each), strict=True)
             self.barriers, self._bundles, self._unbundled = join_levels(whole), bundled(small), join_levels(large)
 
-    def move(self, touched: np.ndarray) -> None:
+    def move(self, touched: np.ndarray, bubbles: np.ndarray | None = None) -> None:
+        known = Shortcuts(np.zeros(touched.shape, BUBBLE) if bubbles is None else bubbles, self._is_flat)
         grain = max(2048 // touched.shape[1], 1)
-        run_on_cores(_move_bodies, len(touched), self.bodies, self.barriers, touched, grain=grain)
+        run_on_cores(_move_bodies, len(touched), self.bodies, self.barriers, known, touched, grain=grain)
 
     def sweep(self, scan: Scan) -> None:
         barriers = self._unbundled if scan.girth else self.grounds.laser_barriers
@@ -92,7 +104,14 @@ def _least_clearance(bodies: Bodies, pool: Barriers) -> float:
 
 
 @lean_kernel
-def _move_bodies(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, touched: np.ndarray) -> None:
+def _is_within(bubble: np.record, x: float, y: float) -> bool:
+    return (x - bubble.x) ** 2 + (y - bubble.y) ** 2 < max(bubble.room - BUBBLE_SKIN, 0.0) ** 2
+
+
+@lean_kernel
+def _move_bodies(
+    first_world: int, end_world: int, bodies: Bodies, pool: Barriers, known: Shortcuts, touched: np.ndarray
+) -> None:
     for world in range(first_world, end_world):
         dt = bodies.dt[world]
         for body in range(touched.shape[1]):
@@ -100,7 +119,11 @@ def _move_bodies(first_world: int, end_world: int, bodies: Bodies, pool: Barrier
                 continue
             position, velocity = bodies.position[world, body], bodies.velocity[world, body]
             dx, dy, radius = velocity[0] * dt, velocity[1] * dt, bodies.radius[world, body]
-            x, y, touched[world, body] = slide(pool, bodies.level[world], position[0], position[1], dx, dy, radius)
+            x, y, level, bubble = position[0], position[1], bodies.level[world], known.bubbles[world, body]
+            if known.is_flat[level] and _is_within(bubble, x, y) and _is_within(bubble, x + dx, y + dy):
+                x, y, touched[world, body] = x + dx, y + dy, 0
+            else:
+                x, y, touched[world, body] = slide(pool, level, x, y, dx, dy, radius)
             if touched[world, body]:
                 velocity[0], velocity[1] = (x - position[0]) / dt, (y - position[1]) / dt
             position[0], position[1] = x, y

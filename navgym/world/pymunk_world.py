@@ -21,7 +21,8 @@ class PymunkWorld:
         self._discs: dict[int, Discs] = {}
         self._no_levels = empty_plane().barriers._replace(roots=np.zeros(len(grounds.each), np.int64))
 
-    def move(self, touched: np.ndarray) -> None:
+    def move(self, touched: np.ndarray, bubbles: np.ndarray | None = None) -> None:
+        """As the reference, it takes no shortcut through the bubbles."""
         bodies = self.bodies
         for world, body in _where(bodies.active):
             space = self.grounds.each[bodies.level.item(world)].space(bodies.radius.item(world, body))

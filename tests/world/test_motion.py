@@ -147,3 +147,11 @@ def test_no_level_makes_a_tree_deeper_than_the_fans_stack():
     nodes = compile_edges([Edges(Stop.DROP, np.concatenate([nested * 1e-9, nested * 0.1]))]).nodes
     depths = [((nodes["skip"][:index]) > index).sum() for index in range(len(nodes))]
     assert 20 < max(depths) < TREE_DEPTH
+
+
+def test_room_from_the_last_episode_lets_nobody_through_a_wall():
+    simulation = staged(hall(), [10, 5], [19, 5])
+    walled = started(simulation.pool.cases + staged(hall(box("wall", 10.35, 0, 11, 10)), [10, 5], [19, 5]).pool.cases)
+    hold(walled, [0, 0])
+    walled.reset(np.array([0]), np.array([1]))
+    assert hold(walled, [1, 0]) == pytest.approx([10.05, 5], abs=1e-3)

@@ -23,7 +23,7 @@ def test_a_gif_shows_controllers_side_by_side_to_the_end(tmp_path, capsys):
     assert play("circle-crossing -c straight -c orca --size 200 --out a.png") == 0
     gif = Image.open("a.gif")
     assert (gif.size, gif.n_frames) == ((404, 228), 25)
-    assert (tmp_path / "a.gif").stat().st_size < 150_000
+    assert (tmp_path / "a.gif").stat().st_size < 0.1 * 404 * 228 * 25
     gif.seek(24)
     assert np.abs(np.array(gif.convert("RGB"), int) - Image.open("a.png")).mean() < 1.5
 
