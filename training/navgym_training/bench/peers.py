@@ -113,7 +113,9 @@ def _navground() -> Rates:
         world.add_obstacle(core.Disc((x, y), radius))
     world.add_agent(agent)
     world.update(0.1)
-    lidar = sim.state_estimations.Lidar(range=5.0, start_angle=-math.pi, field_of_view=math.tau, resolution=RAYS)
+    lidar = sim.state_estimations.LidarStateEstimation(
+        range=5.0, start_angle=-math.pi, field_of_view=math.tau, resolution=RAYS
+    )
     lidar.prepare_state(state)
     places = case.scenario.mesh(level).sample(np.random.default_rng(0), WORLDS)
 
