@@ -7,13 +7,14 @@ import numpy as np
 from navgym.behaviour.roadmap import Roadmap
 from navgym.errors import NavgymError, require_positive
 
+BIAS = 6.0  # 2 serves at first, but as all weights grow it fades to a random walk
 MOST_BIAS = 50
 
 
 class Trails:
     """The weights of a roadmap's edges. An edge's chance is in proportion to 1 / weight ** bias; 0 is a random walk."""
 
-    def __init__(self, roadmap: Roadmap, rng: np.random.Generator, bias: float = 2.0) -> None:
+    def __init__(self, roadmap: Roadmap, rng: np.random.Generator, bias: float = BIAS) -> None:
         check_bias(bias)
         self.roadmap, self.rng, self.bias = roadmap, rng, bias
         self.weights = np.ones(len(roadmap.edges))
@@ -34,7 +35,7 @@ def check_bias(bias: float) -> None:
         raise NavgymError(f"bias can be at most {MOST_BIAS}, not {bias!r}.")
 
 
-def cover_time(roadmap: Roadmap, agents: int = 8, bias: float = 2.0, seed: int = 0) -> float:
+def cover_time(roadmap: Roadmap, agents: int = 8, bias: float = BIAS, seed: int = 0) -> float:
     """Seconds until every edge has been walked, by explorers that leave the first node at 1 m/s and never meet."""
     require_positive("agents", agents)
     trails, left = Trails(roadmap, np.random.default_rng(seed), bias), set(range(len(roadmap.edges)))

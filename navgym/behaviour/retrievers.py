@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from navgym.behaviour.exploring import Trails
+from navgym.behaviour.exploring import BIAS, Trails
 from navgym.behaviour.roadmap import Roadmap
 from navgym.crowd.checks import as_vectors
 from navgym.errors import require_positive
@@ -17,6 +17,7 @@ NONE = -1
 DROP_OFF_RADIUS = 1.0  # metres
 STUCK_WITHIN, STUCK_AFTER = 1.5, 4.0  # an agent that stays within this many radii for this many seconds gives way
 GIVING_WAY = (1.0, 5.0)  # seconds; drawn at random, so that of two who meet in a door one comes back first
+MOST_TRIES = 4  # after giving way so often, an explorer leaves its node to others
 ASIDE = 8.0  # radii within which it looks for a place to wait
 
 
@@ -28,6 +29,7 @@ class _Agent:
     particle: int = NONE  # that it has seen, or carries
     anchor: complex = complex(math.inf)  # where it last made headway
     anchored_at: float = 0.0
+    tries: int = 0  # at its node
     aside: complex = 0j
     aside_until: float = -math.inf
 
@@ -45,7 +47,7 @@ class Retrievers:
         agents: int,
         *,
         seed: int = 0,
-        bias: float = 2.0,
+        bias: float = BIAS,
         tolerance: float = 0.3,
     ) -> None:
         require_positive("agents", agents)
@@ -127,8 +129,12 @@ class Retrievers:
             agent.state, agent.particle = "fetching", wanted[seen][np.abs(self._spots[wanted[seen]] - place).argmin()]
         elif arrived:
             self._leave(agent, agent.node)
+        elif agent.tries >= MOST_TRIES:  # a gap that the body fits may be too tight for its controller
+            self._leave(agent, agent.node)
+            agent.edge = NONE
 
     def _leave(self, agent: _Agent, node: int) -> None:
+        agent.tries = 0
         agent.edge, agent.node = self.trails.choose(node) if self.roadmap.links[node] else (NONE, node)
 
     def _sees(self, eye: complex, point: complex) -> bool:
@@ -150,5 +156,5 @@ class Retrievers:
             spots = spots[self.roadmap.sight.sees(place, spots)]
             if len(spots):
                 agent.aside, agent.aside_until = spots[0], time + self._rng.uniform(*GIVING_WAY)
-            agent.anchored_at = time
+            agent.anchored_at, agent.tries = time, agent.tries + 1
         return agent.aside if time < agent.aside_until else goal

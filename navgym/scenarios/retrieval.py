@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import shapely
 
-from navgym.behaviour.exploring import check_bias
+from navgym.behaviour.exploring import BIAS, check_bias
 from navgym.behaviour.model import CrowdModel
 from navgym.behaviour.overlays import draw_fields, draw_retrieval
 from navgym.behaviour.retrievers import Retrievers
@@ -40,7 +40,7 @@ class Retrieval(Scenario):
     agents: int = 8
     particles: int | tuple = 30  # how many to scatter, or their [x, y]
     drop_off: tuple | None = None  # [x, y]; by default the roomiest place
-    bias: float = 2.0  # an edge's chance is in proportion to 1 / weight ** bias
+    bias: float = BIAS  # an edge's chance is in proportion to 1 / weight ** bias
     guide = "navmesh"
     time_limit = 1200.0
 

@@ -42,3 +42,13 @@ def test_on_plain_arrays_all_that_a_body_can_touch_comes_home():
         bots.set_goals(retrievers.goals[changed], changed)
         bots.step()
     assert np.array_equal(retrievers.delivered, [True, True, False, False]) and retrievers.done
+
+
+def test_an_explorer_that_gets_nowhere_steps_aside_and_at_last_tries_another_node():
+    retrievers, goals = Retrievers(ROADMAP, [(5.15, -3)], agents=1), set()
+    for time in range(300):
+        retrievers.update([(2.5, 1)], time)
+        goals.add(tuple(retrievers.goals[0]))
+    nodes = set(map(tuple, ROADMAP.nodes))
+    assert len(goals & nodes) > 1 and len(goals - nodes) > 10
+    assert not retrievers.walked_edges.any()

@@ -78,7 +78,7 @@ def test_no_room():
 
 def test_an_edge_is_chosen_by_inverse_square_weight_and_then_weighs_more():
     star = SimpleNamespace(edges=range(3), links=[[(0, 1), (1, 2), (2, 3)]])
-    trails, chosen = Trails(star, np.random.default_rng(0)), np.zeros(3)
+    trails, chosen = Trails(star, np.random.default_rng(0), bias=2), np.zeros(3)
     assert trails.weights.tolist() == [1, 1, 1]
     for _ in range(4000):
         trails.weights[:] = 1, 2, 4
