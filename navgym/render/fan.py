@@ -34,7 +34,9 @@ def fan_rays(simulation: Simulation, world: int, robot: int) -> list[tuple[np.nd
     rays = []
     for angle in fan.angles[:: -(-fan.rays // MOST_RAYS)] + bodies.heading[world, robot]:
         dx, dy = np.cos(angle), np.sin(angle)
-        distance, kind, *_ = sweep_level(barriers, bodies.level[world], *start, dx, dy, float(fan.range), radius)
+        distance, kind, *_ = sweep_level(
+            barriers, bodies.level[world], start[0], start[1], dx, dy, float(fan.range), radius
+        )
         to_body = min((distance_to_circle(x, y, reach, dx, dy) for x, y, reach in circles), default=np.inf)
         rays.append(
             (start + min(distance, to_body) * np.array([dx, dy]), Stop.BODY if to_body < distance else Stop(kind))

@@ -22,7 +22,7 @@ def action_bounds(simulation: Simulation, world: int) -> np.ndarray:
         if extent <= WHOLE_LEVEL or not simulation.scenario.ends_at_goal:
             return corners + np.array([[-MARGIN], [MARGIN]]) * extent
         present = present[present < simulation.pool.robots]
-    routes = [simulation.guidance.route(world, body) for body in present if body < simulation.pool.robots]
+    routes = [simulation.guidance.route(world, int(body)) for body in present if body < simulation.pool.robots]
     points = np.concatenate([case.starts, case.goals, bodies.position[world, present], *routes])
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     half = max(np.ptp(points, axis=0).max(), LEAST_EXTENT) * (0.5 + ELBOW_ROOM)

@@ -10,12 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from navgym.compiled import inline_kernel
 
+intrinsic: Any = extending.intrinsic  # its stubs make callers pass the context, which numba supplies
 Lanes = Any  # in annotations: lanes, or a plain number where that makes sense
 
 
@@ -137,7 +138,7 @@ def _address(context: Any, builder: Any, kind: Any, row: Any) -> tuple[Any, Any]
     return array.data, array.nitems
 
 
-def _copy(context: Any, builder: Any, signature: Any, values: Any, lanes: Any, into_row: bool) -> Any:
+def _copy(lanes: Any, into_row: bool, context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """Copy between lanes and `row[start:]` as far as the row goes, and return the lanes."""
     first, length = _address(context, builder, signature.args[0], values[0])
     slot, start, width = cgutils.alloca_once(builder, lanes.type), values[1], values[1].type(lanes.type.count)
@@ -156,13 +157,13 @@ def _copy(context: Any, builder: Any, signature: Any, values: Any, lanes: Any, i
 def load_lanes(context: Any, row: Any, start: Any, width: Any) -> Any:
     """A constant number of lanes from a contiguous float32 row; those past its end hold 0."""
     vector = _Vector(width.literal_value)
-    return vector(row, types.intp, width), lambda *call: _copy(*call, lanes=vector.llvm(None), into_row=False)
+    return vector(row, types.intp, width), lambda *call: _copy(vector.llvm(None), False, *call)
 
 
 @intrinsic
 def store_lanes(context: Any, row: Any, start: Any, lanes: Any) -> Any:
     """Put lanes in a contiguous float32 row, as far as it goes."""
-    return lanes(row, types.intp, lanes), lambda *call: _copy(*call, lanes=call[-1][2], into_row=True)
+    return lanes(row, types.intp, lanes), lambda *call: _copy(call[-1][2], True, *call)
 
 
 @intrinsic

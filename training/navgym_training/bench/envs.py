@@ -10,6 +10,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 import pymunk
+import shapely
 
 from navgym.scenarios.case import Case
 from navgym.scenarios.registry import make_scenario
@@ -91,7 +92,7 @@ class PlainLoop:
     def __init__(self, case: Case) -> None:
         assert case.level is not None
         self.case, self.space = case, pymunk.Space()
-        ground, rim = self.space.static_body, list(case.level.bounds.exterior.coords)
+        ground, rim = self.space.static_body, shapely.get_coordinates(case.level.bounds).tolist()
         outlines = [*itertools.pairwise(rim), *(list(box.polygon.exterior.coords) for box in case.level.regions)]
         self.space.add(*(pymunk.Poly(ground, corners) for corners in outlines))
         self.space.add(*(pymunk.Circle(ground, radius, (x, y)) for x, y, radius in case.level.pillars.tolist()))

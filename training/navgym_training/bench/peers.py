@@ -13,6 +13,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import shapely
 
 from navgym.compiled import core_count, limit_threads
 from navgym.envs.pool import CasePool
@@ -83,7 +84,7 @@ def _vmas() -> Rates:
 def _ir_sim() -> Rates:
     """A robot shuffles to and fro at the start of one obstacles level, and scans at every step."""
     case, level = _scene()
-    rim = {"name": "linestring", "vertices": list(level.bounds.exterior.coords)}
+    rim = {"name": "linestring", "vertices": shapely.get_coordinates(level.bounds).tolist()}
     boxes = [{"name": "polygon", "vertices": list(box.polygon.exterior.coords)[:-1]} for box in level.regions]
     obstacles = [{"shape": shape, "state": [0, 0, 0]} for shape in (rim, *boxes)]
     obstacles += [{"shape": {"name": "circle", "radius": r}, "state": [x, y, 0]} for x, y, r in level.pillars.tolist()]
@@ -107,7 +108,7 @@ def _navground() -> Rates:
     case, level = _scene()
     world, agent, state = sim.World(), sim.Agent(radius=0.3), core.SensingState()
     for outline in (level.bounds, *(box.polygon for box in level.regions)):
-        for start, end in itertools.pairwise(outline.exterior.coords):
+        for start, end in itertools.pairwise(shapely.get_coordinates(outline).tolist()):
             world.add_wall(core.LineSegment(start, end))
     for x, y, radius in level.pillars.tolist():
         world.add_obstacle(core.Disc((x, y), radius))

@@ -60,7 +60,7 @@ def _print_controller(name: str, entry: Any) -> None:
 
 def _options(kind: Any) -> list[tuple[str, ...]]:
     """Each option's name, its default, and the comment on its line of source."""
-    notes = {}
+    notes: dict[str, str] = {}
     for base in reversed(inspect.getmro(kind)):
         try:
             notes.update(re.findall(r"^    (\w+): .*?  # (?!type:|noqa)(.*)$", inspect.getsource(base), re.MULTILINE))
