@@ -22,18 +22,18 @@ class Dwa(Controller):
     Beyond the paper, it expects other bodies to keep their velocities, and counts progress to the waypoint.
     """
 
-    horizon: float = 2.8  # seconds for which each command is followed
-    margin: float = 0.02  # metres kept from walls
-    body_margin: float = 0.07  # and from bodies
-    comfort: float = 0.27  # metres beyond the margin past which more room earns nothing
-    wariness: float = 0.4  # the same for bodies
-    heading: float = 0.17  # the weight of facing the waypoint; progress towards it weighs 1
-    distance: float = 1.1  # of the way that is free along the command's path
-    speed: float = 0.17
-    room: float = 0.22  # of the least gap to a wall early on the path
-    danger: float = 0.8  # of passing a body closely and soon
+    horizon: float = 2.7  # seconds for which each command is followed
+    margin: float = 0.016  # metres kept from walls
+    body_margin: float = 0.14  # and from bodies
+    comfort: float = 0.23  # metres beyond the margin past which more room earns nothing
+    wariness: float = 0.44  # the same for bodies
+    heading: float = 0.15  # the weight of facing the waypoint; progress towards it weighs 1
+    distance: float = 2.0  # of the way that is free along the command's path
+    speed: float = 0.29
+    room: float = 0.28  # of the least gap to a wall early on the path
+    danger: float = 0.35  # of passing a body closely and soon
     steadiness: float = 0.2  # of keeping the last command
-    haste: float = 0.5  # progress at the horizon counts 1 / (1 + haste) of progress now
+    haste: float = 0.65  # progress at the horizon counts 1 / (1 + haste) of progress now
     directions: int = 32  # headings or turn rates tried at each of six speeds
     predict: bool = True  # false freezes the other bodies, as in the paper
 
