@@ -124,7 +124,7 @@ def _meet_bundle(packet: Packet, bundle: np.record, meeting: int, headings: Head
     off, before_middle = y * ux - x * uy, x * ux + y * uy + half
     gap, half = most(off - packet.radius, ZERO), choose(off > -SEAM, half + SEAM, -1)
     while meeting:
-        ray = trailing_zeros(meeting)
+        ray: int = trailing_zeros(meeting)  # type: ignore[call-arg]
         meeting &= meeting - 1
         dx, dy = headings.dx[ray], headings.dy[ray]
         forward, inward = dx * ux + dy * uy, dy * ux - dx * uy
