@@ -87,7 +87,8 @@ class Promenade(Scenario):
         station = np.clip(np.searchsorted(marks, way.locate(starts)) - (heading < 0), 0, len(marks) - 1)
         stations = _lanes(way, marks, middles, rng.uniform(-0.5, 0.5, self.agents) * self.width, mesh)
         jogs = rng.random(self.agents) < self.joggers
-        speeds = self.speed * np.where(jogs, rng.uniform(*JOGGING, self.agents), rng.uniform(*STROLLING, self.agents))
+        jogging, strolling = (rng.uniform(low, high, self.agents) for low, high in (JOGGING, STROLLING))
+        speeds = np.where(jogs, jogging, strolling) * self.speed
         extras = {"way": way, "stations": stations, "station": station, "heading": heading, "speeds": speeds}
         return Case(level=self.place, starts=starts, goals=stations[np.arange(self.agents), station], extras=extras)
 

@@ -152,7 +152,9 @@ def plot(runs: Sequence[Run], simulated: np.ndarray, path: Path) -> None:
     for row, (real, ours) in enumerate(zip(measured, simulated, strict=True), 1):
         axes.plot(*np.stack([real, ours]).T, color="0.75", linewidth=0.8, zorder=1)
         axes.annotate(str(row), real, xytext=(2, 6), textcoords="offset points", fontsize=8)
-    axes.scatter(*measured.T, color="0.15", marker="s", s=25, label="measured (Forschungszentrum Jülich)")
+    axes.scatter(
+        measured[:, 0], measured[:, 1], color="0.15", marker="s", s=25, label="measured (Forschungszentrum Jülich)"
+    )
     axes.scatter(*simulated[fitted].T, facecolor="white", edgecolor="tab:blue", label="simulated, fitted rows")
     axes.scatter(*simulated[~fitted].T, color="tab:blue", label="simulated, other rows")
     axes.set(xlabel="density (people / m²)", ylabel="mean speed (m/s)", xlim=(0, None), ylim=(0, 1.6))
