@@ -49,7 +49,7 @@ class Promenade(Scenario):
     agents: int = 100
     joggers: float = 0.2  # the share of agents who like to run
     model: dict[str, float] = field(default_factory=dict)  # options of CrowdModel, as in model.critical_density=2
-    speed = 2.5
+    speed: float = 2.5
     guide = "navmesh"
     time_limit = 60.0
 
