@@ -61,7 +61,7 @@ class Policy(Controller):
         for weight, bias in self.layers[:-1]:
             values = np.maximum(values @ weight.T + bias, 0)
         weight, bias = self.layers[-1]
-        return np.clip(values @ weight.T + bias, -1, 1)
+        return np.minimum(np.maximum(values @ weight.T + bias, -1), 1)
 
     def act(self, team: Team) -> np.ndarray:
         self.check_fits(team.fan, team.drive, team.action_size)
@@ -82,7 +82,8 @@ class Policy(Controller):
             )
         if fan != self.fan:
             raise NavgymError(
-                f"{self.name} was trained with the fan {self.fan}, not {fan}; --set those options, or use another policy."
+                f"{self.name} was trained with the fan {self.fan}, not {fan}; "
+                "--set those options, or use another policy."
             )
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -11,6 +11,8 @@ import shapely
 import navgym
 from navgym_training.evaluation import evaluate, read_result, scoring, suite
 
+SAVED_RESULT = Path(__file__).parents[2] / "fixtures" / "format1" / "result.json"
+
 
 class Lanes(navgym.Scenario):
     """Walking straight arrives in case 0, and meets a wall, lava and a pit in cases 1 to 3."""
@@ -152,7 +154,7 @@ def test_the_suite_shows_a_dash_where_a_controller_does_not_fit(command, save_po
 
 
 def test_a_result_saved_by_the_first_version_still_opens(tmp_path):
-    source = Path(__file__).with_name("result-format-1.json")
+    source = SAVED_RESULT
     (tmp_path / "resaved.json").write_text(source.read_text().replace("\n", "\r\n"), "utf-8-sig")
     assert read_result(source)["results"][0]["success"] == 0.424
     assert read_result(tmp_path / "resaved.json") == read_result(source)
@@ -173,7 +175,7 @@ def test_a_file_that_is_no_result_is_refused(tmp_path, saved, complaint):
 
 
 def test_a_corrupted_result_opens_or_is_refused_clearly(tmp_path):
-    whole, rng, refused = Path(__file__).with_name("result-format-1.json").read_bytes(), np.random.default_rng(0), 0
+    whole, rng, refused = SAVED_RESULT.read_bytes(), np.random.default_rng(0), 0
     for _ in range(200):
         start = rng.integers(len(whole))
         (tmp_path / "r.json").write_bytes(

@@ -10,6 +10,8 @@ from navgym_training.evaluation import read_result
 from navgym_training.sweep import plan_runs
 from navgym_training.sweep_summary import summarise
 
+SAVED_RESULT = Path(__file__).parents[2] / "fixtures" / "format1" / "result.json"
+
 TINY = "--steps 600 --set learner.envs=16 --set learner.levels=8 --set learner.validation_cases=4 --episodes 6"
 SWEEP = f"sweep circle-crossing --out out --workers 1 {TINY} --set learner.validations=1 --set time_limit=12".split()
 
@@ -55,7 +57,7 @@ def test_an_interrupted_sweep_goes_on_without_redoing_a_job(command, monkeypatch
 
 
 def test_figures_are_means_and_intervals_across_seeds():
-    saved, times = read_result(Path(__file__).with_name("result-format-1.json")), [9.0, 10.0, 12.5]
+    saved, times = read_result(SAVED_RESULT), [9.0, 10.0, 12.5]
     runs = plan_runs("circle-crossing", {}, {}, range(3), Path("out"))
     each = [[saved | {"results": [saved["results"][0] | {"time": time}]}] for time in times]
     (result,) = summarise("circle-crossing", runs, each)["results"]

@@ -53,8 +53,8 @@ class RunFolder:
         for key in sorted(saved.keys() | wanted.keys()):
             if saved.get(key) != wanted.get(key):
                 raise NavgymError(
-                    f"The run in {self.path} has {key} = {saved.get(key)}, not {wanted.get(key)}. Resume it with its own "
-                    "settings, or start a new run from its policy with --from."
+                    f"The run in {self.path} has {key} = {saved.get(key)}, not {wanted.get(key)}. "
+                    "Resume it with its own settings, or start a new run from its policy with --from."
                 )
 
     def begin(self, recipe: Recipe) -> None:

@@ -1,0 +1,44 @@
+"""Files saved by earlier releases must keep opening. Never regenerate a fixture; add a folder for a new format."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import navgym
+from navgym_agents import load_controller
+from navgym_training import read_result
+from navgym_training.recipe import load_recipe
+from navgym_training.training import train
+
+FORMAT_1 = Path(__file__).parent / "fixtures" / "format1"
+
+
+def test_a_policy_gives_the_action_it_gave():
+    assert load_controller(FORMAT_1 / "run")(np.linspace(0, 1, 75)) == pytest.approx([0.02448429, 0.03754044], abs=1e-7)
+
+
+def test_a_recipe_keeps_its_settings():
+    recipe = load_recipe(FORMAT_1 / "run" / "recipe.toml")
+    assert (recipe.learner.hidden, recipe.learner.steps) == ((8,), 4096)
+    assert recipe.mix[0].make().rewards == {"collision": -3.0}
+
+
+def test_an_interrupted_run_resumes(tmp_path):
+    run = shutil.copytree(FORMAT_1 / "run", tmp_path / "run")
+    progress = train(load_recipe(run / "recipe.toml"), run, resume=True, quiet=True)
+    assert [row["steps"] for row in progress.metrics] == [1024, 2048, 3072, 4096]
+
+
+def test_a_level_keeps_every_kind_of_region():
+    level = navgym.load_level(FORMAT_1 / "level.toml")
+    kinds = ["wall", "floor", "ramp", "stairs", "hazard", "water", "ceiling"]
+    assert [region.kind for region in level.regions] == kinds
+    assert (level.regions[3].steps, level.regions[3].end, level.regions[6].height) == (3, (8, 0, 0.6), 1.0)
+    assert level.pillars.tolist() == [[17, 3, 0.5]]
+
+
+def test_a_result_opens():
+    first = read_result(FORMAT_1 / "result.json")["results"][0]
+    assert first["success"] + first["collision"] + first["timeout"] == pytest.approx(1)

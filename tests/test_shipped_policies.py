@@ -1,0 +1,49 @@
+"""The weights, the code and the figures in docs/results.md must agree."""
+
+import re
+from pathlib import Path
+
+import pytest
+import tomli_w
+
+from navgym.envs.playing import play
+from navgym.envs.pool import CasePool
+from navgym.options import parse_assignments
+from navgym.scenarios.registry import make_scenario
+from navgym_agents import load_controller
+from navgym_agents.loading import SHIPPED
+from navgym_training.recipe import load_recipe
+
+RESULTS = (Path(__file__).parents[1] / "docs" / "results.md").read_text()
+
+
+def documented(policy, case):
+    """Success and time from the row `case` under the policy's heading."""
+    section = RESULTS.split(f"### `{policy}`")[1]
+    success, time = re.search(rf"^\| `{case}` \| \d+ \| \**([\d.]+)\** / [\d.]+ / ([\d.]+)", section, re.M).groups()
+    return float(success), float(time)
+
+
+@pytest.mark.parametrize(
+    ("policy", "case", "count", "success_within", "time_within"),
+    [
+        ("general", "circle-crossing", 500, 0.006, 0.005),
+        ("general", "dense-crossing", 150, 0.03, 0.03),
+        ("general", "terrain", 60, 0.07, 0.08),
+        ("general-diffdrive", "robot-circle", 15, 0.02, 0.02),
+        ("general-diffdrive", "obstacles drive=differential", 100, 0.04, 0.06),
+    ],
+)
+def test_a_sample_of_test_cases_scores_as_documented(policy, case, count, success_within, time_within):
+    name, *options = case.split()
+    pool = CasePool(make_scenario(name, **parse_assignments(options)).cases("test", range(count)))
+    episodes, (success, time) = play(pool, load_controller(policy), "batched"), documented(policy, case)
+    assert episodes.success == pytest.approx(success, abs=success_within)
+    assert episodes.time == pytest.approx(time, rel=time_within)
+
+
+@pytest.mark.parametrize("name", ["general", "general-diffdrive"])
+def test_a_shipped_policy_is_small_and_comes_from_its_recipe(name, tmp_path):
+    (tmp_path / "recorded.toml").write_text(tomli_w.dumps(load_controller(name).about["recipe"]))
+    assert load_recipe(tmp_path / "recorded.toml") == load_recipe(name)
+    assert (SHIPPED / f"{name}.safetensors").stat().st_size < 1_000_000
