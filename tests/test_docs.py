@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pymunk
@@ -32,6 +33,7 @@ def test_the_python_on_a_page_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.new("L", (200, 120), 254).save("office.pgm")
     Path("office.yaml").write_text(OFFICE)
+    shutil.copy(ROOT / "tests" / "fixtures" / "format1" / "level.toml", "castle.toml")
     names = {"__name__": __name__, **readers_game()}
     for snippet in snippets(page):
         exec(compile(snippet, page.name, "exec"), names)

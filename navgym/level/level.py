@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import shapely
@@ -17,7 +17,7 @@ PILLAR_QUAD_SEGMENTS = 8
 DERIVED_KEPT = 16
 
 Derived = TypeVar("Derived")
-Area = shapely.Polygon | shapely.MultiPolygon
+Area: TypeAlias = shapely.Polygon | shapely.MultiPolygon
 
 
 def polygons_of(geometry: shapely.Geometry) -> list[shapely.Polygon]:

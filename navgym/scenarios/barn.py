@@ -28,13 +28,13 @@ class Barn(Scenario):
     """Drive through a lane of dense clutter: BARN's worlds (data=DIR), or without them generated ones."""
 
     data: str | None = None
-    drive = "differential"
-    radius = 0.267
-    speed = 2.0
-    acceleration = 4.0
-    guide = "navmesh"
-    goal_tolerance = 1.0
-    time_limit = 100.0
+    drive: str = "differential"
+    radius: float = 0.267
+    speed: float = 2.0
+    acceleration: float = 4.0
+    guide: str = "navmesh"
+    goal_tolerance: float = 1.0
+    time_limit: float | None = 100.0
 
     @cached_property
     def files(self) -> list[Path]:
@@ -75,7 +75,7 @@ class Barn(Scenario):
 class BarnScore(Task):
     def figures(self) -> dict[str, np.ndarray]:
         simulation, score = self.simulation, self.simulation.score
-        optimal = np.array([[simulation.pool.cases[case].extras["optimal_time"]] for case in simulation.case])
+        optimal = np.array([[simulation.pool.cases[case].extras["optimal_time"]] for case in simulation.case.tolist()])
         return {"score": (score.outcome == Outcome.SUCCESS) * optimal / np.clip(score.time, 2 * optimal, 8 * optimal)}
 
 

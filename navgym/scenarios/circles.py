@@ -41,11 +41,11 @@ class RobotCircle(ManyRobots):
     """Small differential-drive robots swap to the opposite points of a circle (Long et al. 2018)."""
 
     circle_radius: float | None = None  # by default it grows with the number of agents
-    drive = "differential"
-    radius = 0.12
-    turn_rate = 1.0
-    goal_tolerance = 0.15
-    time_limit = 30.0
+    drive: str = "differential"
+    radius: float = 0.12
+    turn_rate: float = 1.0
+    goal_tolerance: float = 0.15
+    time_limit: float | None = 30.0
 
     test_cases = 50
 
@@ -67,11 +67,11 @@ class RobotCircle(ManyRobots):
 class TightCircle(RobotCircle):
     """Larger, faster robots swap across a small circle, starting at random headings (Han et al. 2022)."""
 
-    circle_radius = 4.0
-    radius = 0.2
-    speed = 1.5
-    turn_rate = 1.5
-    goal_tolerance = 0.2
+    circle_radius: float | None = 4.0
+    radius: float = 0.2
+    speed: float = 1.5
+    turn_rate: float = 1.5
+    goal_tolerance: float = 0.2
 
     test_cases = 100
 
@@ -84,7 +84,7 @@ class Swap(ManyRobots):
     """Robots cross an open disc from random starts to random goals on its far side."""
 
     circle_radius: float = 5.0
-    agents = 16
+    agents: int = 16
 
     def case(self, draw: Draw) -> Case:
         require_positive("circle_radius", self.circle_radius)

@@ -20,10 +20,10 @@ class CircleCrossing(Scenario):
     """Cross a circle among five walkers who do not see the robot."""
 
     circle_radius: float = 4.0
-    walkers = 5
-    walkers_see_robot = False
-    dt = 0.25
-    time_limit = 24.0
+    walkers: int = 5
+    walkers_see_robot: bool = False
+    dt: float = 0.25
+    time_limit: float | None = 24.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,9 +59,9 @@ class CircleCrossing(Scenario):
 class DenseCrossing(CircleCrossing):
     """Cross a wider circle among twenty walkers who do not see the robot, and who never stop."""
 
-    circle_radius = 8.5
-    walkers = 20
-    time_limit = 50.0
+    circle_radius: float = 8.5
+    walkers: int = 20
+    time_limit: float | None = 50.0
 
     def _tours(self, starts: np.ndarray, draw: Draw) -> np.ndarray:
         angles = draw.rng.uniform(0, math.tau, (len(starts), TOUR_GOALS - 1))

@@ -23,7 +23,7 @@ class Passage(ManyRobots):
     """Each group starts in one box and ends in another; its subclasses lay them out."""
 
     width: float = 3.0
-    guide = "navmesh"
+    guide: str = "navmesh"
 
     finished_robots_leave = True
 
@@ -62,8 +62,8 @@ class Corridor(Passage):
 class Doorway(Passage):
     """Two groups of six swap rooms through one door 1.6 m wide."""
 
-    width = 1.6
-    agents = 12
+    width: float = 1.6
+    agents: int = 12
 
     def floors(self) -> tuple[Box, ...]:
         return (-8, -4, -0.15, 4), (0.15, -4, 8, 4), (-1, -self.width / 2, 1, self.width / 2)

@@ -50,8 +50,8 @@ class Promenade(Scenario):
     joggers: float = 0.2  # the share of agents who like to run
     model: dict[str, float] = field(default_factory=dict)  # options of CrowdModel, as in model.critical_density=2
     speed: float = 2.5
-    guide = "navmesh"
-    time_limit = 60.0
+    guide: str = "navmesh"
+    time_limit: float | None = 60.0
 
     test_cases = 10
     ends_at_goal = False

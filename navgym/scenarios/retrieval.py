@@ -41,8 +41,8 @@ class Retrieval(Scenario):
     particles: int | tuple = 30  # how many to scatter, or their [x, y]
     drop_off: tuple | None = None  # [x, y]; by default the roomiest place
     bias: float = BIAS  # an edge's chance is in proportion to 1 / weight ** bias
-    guide = "navmesh"
-    time_limit = 1200.0
+    guide: str = "navmesh"
+    time_limit: float | None = 1200.0
 
     cases_per_level = 8
     test_cases = 50

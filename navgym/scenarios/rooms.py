@@ -9,7 +9,7 @@ class Rooms(Scenario):
 
     size: float = 24.0
     agents: int = 1
-    guide = "navmesh"
+    guide: str = "navmesh"
 
     cases_per_level = 4
 

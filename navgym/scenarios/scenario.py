@@ -33,7 +33,7 @@ class _Options:
     """Makes each subclass a frozen dataclass, in which a plain `dt = 0.25` changes an inherited default."""
 
     def __init_subclass__(cls) -> None:
-        inherited = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
+        inherited: Any = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
         overridden = {option.name: option.type for option in inherited if option.name in vars(cls)}
         cls.__annotations__ = overridden | vars(cls).get("__annotations__", {})
         dataclass(frozen=True, kw_only=True)(cls)
@@ -187,7 +187,9 @@ class Scenario(_Options):
         values: dict[str, Any] = {}
         for name, (low, high) in sorted(self.vary.items()):
             kind = type(getattr(self, name))
-            values[name] = kind(rng.integers(low, high + 1)) if kind in (int, bool) else rng.uniform(low, high)
+            values[name] = (
+                kind(rng.integers(int(low), int(high) + 1)) if kind in (int, bool) else rng.uniform(low, high)
+            )
         return dataclasses.replace(self, vary={}, **values)
 
     def _check_varied(self, name: str, limits: Any) -> None:

@@ -17,8 +17,8 @@ class Wander(Scenario):
 
     obstacles: int = 20
     size: float = 20.0
-    drive = "differential"
-    time_limit = 60.0
+    drive: str = "differential"
+    time_limit: float | None = 60.0
 
     default_rewards: ClassVar[dict[str, float]] = {"new_ground": 0.1, "collision": -3.0, "near_wall": -0.05}
     cases_per_level = 4
