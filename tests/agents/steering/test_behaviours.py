@@ -82,6 +82,12 @@ def test_rvo_takes_both_just_out_of_the_cone():
     closing = velocity[0] - velocity[1]
     miss = abs(2 * closing[1] - 0.1 * closing[0]) / np.hypot(*closing)
     assert 0.68 < miss < 0.9
+    assert velocity[0, 1] == pytest.approx(-velocity[1, 1])  # so near head-on, the samples may favour either side
+
+
+def test_rvo_passes_on_the_clearly_nearer_side():
+    vehicles = Vehicles([(0, 0), (2, 0.3)], [(1, 0), (-1, 0)])
+    velocity = vehicles.velocity + avoid_rvo(vehicles)
     assert velocity[0, 1] < 0 < velocity[1, 1]
 
 

@@ -33,7 +33,7 @@ class Stage:
         self, pool: CasePool, robots: float, curriculum: float, by_path: bool, rng: np.random.Generator
     ) -> None:
         self.simulation = Simulation(pool, max(round(robots / pool.robots), 1))
-        self._path = PathProgress(self.simulation) if by_path else None
+        self._path = PathProgress(self.simulation) if by_path and PathProgress.suits(pool) else None
         self.failure = np.zeros(len(pool), np.float32)
         self._curriculum, self._rng, self._steps = curriculum, rng, 0
 

@@ -2,20 +2,22 @@
 
 import numpy as np
 
+from navgym.envs.pool import CasePool
 from navgym.envs.simulation import Simulation
-from navgym.errors import NavgymError
 from navgym.navmesh import Guide
 
 
 class PathProgress:
     """Measured by straight distance, the way round a dead end is a loss for many steps, and is seldom learnt."""
 
+    @staticmethod
+    def suits(pool: CasePool) -> bool:
+        return pool.robots == 1 and pool.scenario.guide == "none" and all(case.level for case in pool.cases)
+
     def __init__(self, simulation: Simulation) -> None:
         self.simulation, pool = simulation, simulation.pool
         levels = dict(zip(pool.bodies.level.tolist(), pool.cases, strict=True))
         meshes = [[case.scenario.mesh(case.level)] for _, case in sorted(levels.items()) if case.level]
-        if len(meshes) < len(levels) or pool.robots > 1:
-            raise NavgymError("path_progress needs a scenario with a level and one robot.")
         self._guide = Guide(meshes, simulation.worlds)
         self._routes = self._guide.plan_ahead(pool.bodies.level, pool.bodies.position[:, 0], pool.tours[:, 0, 0])
         self._remaining = np.zeros(simulation.worlds)
