@@ -43,7 +43,7 @@ class Guide:
     """Gives each of `count` agents its next waypoint, and the length of the way left.
 
     `meshes[i]` holds level i's meshes from the roomiest to the barest, such as `(roomy, bare)`. Each trip is planned
-    on the first that has a path.
+    on the first that has a path without a long detour.
     """
 
     def __init__(self, meshes: Sequence[Sequence[NavMesh]], count: int) -> None:

@@ -13,6 +13,7 @@ from navgym.navmesh.search import shortest_route
 RETRY_AFTER = 8  # updates before an agent without a path searches again
 RETRY_DETOUR_AFTER = 128  # and before one that turned down a roomier path considers it again
 ROOM_SHARE, ROOM_METRES = 0.05, 0.5  # how much longer a trip under way may get by changing to a roomier mesh
+DETOUR_SHARE, DETOUR_METRES = 0.5, 5.0  # how much longer than on the barest mesh any trip may get for the sake of room
 MOST_DRIFT = 0.25  # metres that an agent may draw away from its anchor before a nearer one is looked for
 REJOIN_AFTER = 1.5  # metres along its route at which an agent that lost sight of it picks it up again
 MOST_SETBACK = 1.5  # metres of lost progress after which it plans the whole way, as another may now be shorter
@@ -62,7 +63,8 @@ def _rejoin(pool: Meshes, agent: np.record, route: np.ndarray) -> bool:
 
 @kernel
 def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex) -> None:
-    """Plan on the roomiest mesh that has a path, unless that would make a trip under way much longer."""
+    """Plan on the roomiest mesh that has a path, unless that is a long detour or makes a trip under way longer."""
+    barest = levels.choices[levels.firsts[agent.level + 1] - 1].mesh
     pool, mesh_before, longest = levels.pool, agent.mesh, np.inf
     if mesh_before != LOST:
         longest = (length(agent.target - position) + agent.beyond) * (1 + ROOM_SHARE) + ROOM_METRES
@@ -77,13 +79,19 @@ def _plan(levels: Levels, agent: np.record, route: np.ndarray, position: complex
             continue
         if _anchor_agent(pool, mesh, agent, position, choice.reach, part):
             cost, turns = shortest_route(pool, mesh, agent.anchor, agent.end)
-            if cost < longest:
+            if cost < longest and (choice.mesh == barest or not _is_detour(pool, pool.meshes[barest], agent, cost)):
                 agent.mesh, agent.near, agent.least_left = choice.mesh, choice.near, np.inf
                 _set_out(Ground(pool.cells, pool.sides, pool.turns), agent, route, as_index(0), turns)
                 return
             if cost < np.inf:
                 agent.wait = RETRY_DETOUR_AFTER
         agent.roomier, agent.roomier_part = choice.mesh, part
+
+
+@kernel
+def _is_detour(pool: Meshes, barest: np.record, agent: np.record, cost: float) -> bool:
+    fair = (cost - DETOUR_METRES) / (1 + DETOUR_SHARE)
+    return length(agent.end - agent.anchor) < fair and shortest_route(pool, barest, agent.anchor, agent.end)[0] < fair
 
 
 @lean_kernel

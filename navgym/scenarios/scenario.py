@@ -156,7 +156,7 @@ class Scenario(_Options):
         return level.derived(("mesh", radius, self.body), lambda: NavMesh(level, radius, body=self.body))
 
     def guiding_meshes(self, level: Level) -> list[NavMesh]:
-        """From the roomiest to the barest; a trip is planned on the first that has a path."""
+        """From the roomiest to the barest; a trip is planned on the first that has a fair path."""
         return [self.mesh(level, share * self.path_margin) for share in (1.0, 0.45, 0.0)]
 
     def cases(self, split: str, indices: Iterable[int], seed: int = 0) -> list[Case]:

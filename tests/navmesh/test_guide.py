@@ -8,6 +8,7 @@ from navgym.body import Body
 from navgym.errors import NavgymError, NoPath
 from navgym.level.barriers import compile_level
 from navgym.level.generators import ragged, rooms
+from navgym.level.level import Level, Region
 from navgym.navmesh import Guide, NavMesh
 from navgym.world.motion import slide
 from tests.navmesh.levels import clearance, hills, jumble, ledge_level, room, wall
@@ -69,8 +70,12 @@ def test_agents_arrive_without_dithering(kind, step, seed=0):
     steps, touches, remaining = drive(guide, level, starts, goals, step)
     assert (steps * step <= lengths * (1 + step / 2) + 3 * step).all()
     if step == 0.1:
-        assert not touches.any()
-        assert np.abs(np.diff(remaining, axis=0)).max() < (0.5 if kind == "hills" else 0.3)  # drops are 0.4 m apart
+        roomy = np.isclose(guide.plan_ahead(0, starts, goals).lengths, lengths)  # the rest cut a long detour short
+        assert roomy.mean() > 0.6
+        assert not touches[roomy].any()
+        assert np.abs(np.diff(remaining[:, roomy], axis=0)).max() < (
+            0.5 if kind == "hills" else 0.3
+        )  # drops are 0.4 m apart
 
 
 @pytest.mark.parametrize("kind", ["jumble", "rooms", "ragged"])
@@ -194,3 +199,13 @@ def test_a_guide_and_a_mesh_agree_on_what_is_reachable_over_terrain():
     assert lengths.tolist() == [pytest.approx(mesh.path((2, 2), (16, 2)).length, abs=1e-4), np.inf]
     with pytest.raises(NoPath):
         mesh.path((16, 2), (2, 2))
+
+
+@pytest.mark.parametrize(("far_gap", "through_the_narrow_one"), [(4, False), (25, True)])
+def test_room_is_not_worth_a_long_detour(far_gap, through_the_narrow_one):
+    walls = [shapely.box(4, 0, 5, 1.65), shapely.box(4, 2.35, 5, far_gap)]
+    level = Level(shapely.box(0, 0, 9, 30), [Region("wall", wall) for wall in walls])
+    guide = Guide([(NavMesh(level, 0.4), NavMesh(level, 0.3))], 1)
+    length = guide.plan_ahead([0], [(1, 2)], [(8, 2)]).lengths[0]
+    assert length < 10
+    assert (length == pytest.approx(7)) == through_the_narrow_one
