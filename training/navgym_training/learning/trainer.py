@@ -111,14 +111,18 @@ class Trainer(BaseCallback):
         results = validate(policy, self.recipe, self.validation)
         if self.progress.best is None or results["merit"] >= self.progress.best["merit"]:
             self.progress.best = results
-            policy.about = {
-                "recipe": self.recipe.as_table(),
-                "seed": self.recipe.seed,
-                "steps": self.progress.steps,
-                "validation": results,
-            }
-            policy.save(self.folder.policy_file)
+            self._save(policy)
         return results
+
+    def _save(self, policy: Policy) -> None:
+        recipe, progress = self.recipe, self.progress
+        policy.about = {
+            "recipe": recipe.as_table(),
+            "seed": recipe.seed,
+            "steps": progress.steps,
+            "validation": progress.best,
+        }
+        policy.save(self.folder.policy_file)
 
     def _record(self, validation: dict[str, Any]) -> None:
         progress, env = self.progress, self.env
@@ -142,6 +146,8 @@ class Trainer(BaseCallback):
         arrays |= {f"failure.{number}": stage.failure for number, stage in enumerate(self.arena.stages)}
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise NavgymError("Training diverged; lower learner.learning_rate, or check the reward terms for NaN.")
+        if self.progress.best is None:  # so that a run stopped before its first validation has a policy too
+            self._save(self._policy())
         self.folder.save_checkpoint(arrays, self.progress)
         for row in self.progress.metrics[self._logged :]:
             for name, value in row.items():
