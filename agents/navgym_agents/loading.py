@@ -1,10 +1,10 @@
 """Finding a controller from what a user types."""
 
-import os
 from pathlib import Path
 from typing import Any
 
-from navgym.controllers import CONTROLLERS, make_controller, register_controller
+from navgym.controllers import make_controller, register_controller
+from navgym.controllers.protocol import FILE_READERS
 from navgym.errors import NavgymError
 from navgym_agents.policy import Policy, load_policy
 
@@ -17,12 +17,6 @@ def load_controller(source: Any) -> Any:
     A learned controller can be called on one observation or a batch. A name wins over a folder of the same name;
     write ./name for the folder.
     """
-    if isinstance(source, os.PathLike):
-        return load_policy(source)
-    if isinstance(source, str) and source not in CONTROLLERS.entries:
-        looks_like_path = "=" not in source and (os.sep in source or "/" in source or source.endswith(".safetensors"))
-        if looks_like_path or os.path.exists(source):
-            return load_policy(os.path.expanduser(source))
     return make_controller(source)
 
 
@@ -49,5 +43,6 @@ def _shipped(name: str) -> Policy:
     return policy
 
 
+FILE_READERS.add("policy", load_policy)
 register_controller("general", general)
 register_controller("general-diffdrive", general_diffdrive)

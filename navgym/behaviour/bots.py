@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navgym.behaviour.controller import Behaviour
 from navgym.body import Body
-from navgym.controllers import Controller, Team
+from navgym.controllers import Controller, Team, make_controller
 from navgym.controllers.observation import Aims, face_waypoints
 from navgym.crowd.checks import as_amounts, as_indices, as_vectors, require_walkable
 from navgym.errors import NavgymError, require_positive
@@ -48,7 +47,7 @@ class Bots:
         count = len(points)
         if not count:
             raise NavgymError("positions is empty; give at least one [x, y].")
-        self.controller: Controller = Behaviour.load(controller)
+        self.controller: Controller = make_controller(controller)
         bodies = self._bodies = resting_bodies(1, count)
         bodies.position[0], bodies.radius[0], bodies.dt[0] = points, radius, dt
         bodies.max_speed[0] = as_amounts("max_speed", max_speed, count, or_zero=False)

@@ -1,8 +1,8 @@
 """The crowd model as a controller, with any other as its local avoidance."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -18,13 +18,11 @@ class Behaviour(Controller):
     `avoid` is a controller or its name, and `options` are that name's. Other keywords are those of `CrowdModel`.
     """
 
-    load: ClassVar[Callable[[Any], Any]] = make_controller  # navgym_agents puts one here that also reads policy files
-
     def __init__(self, avoid: Any = "orca", options: dict[str, Any] | None = None, **model: float) -> None:
         if options is not None and not (isinstance(options, dict) and isinstance(avoid, str)):
             raise NavgymError("options go with a controller's name, as in behaviour:avoid=orca,options.margin=0.1.")
         settings = ",".join(f"{key}={value}" for key, value in (options or {}).items())
-        self.local: Controller = Behaviour.load(f"{avoid}:{settings}" if settings else avoid)
+        self.local: Controller = make_controller(f"{avoid}:{settings}" if settings else avoid)
         self.planner = Planner(build(CrowdModel, model, "behaviour"), 0)
 
     @property

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from navgym.options import build, parse_assignments, split_assignments
 from navgym.registry import Registry
 
 CONTROLLERS: Registry[Any] = Registry("controller")
+FILE_READERS: Registry[Callable[[str], "Controller"]] = Registry("controller file reader")
 
 
 class Controller:
@@ -60,8 +62,20 @@ def split_name(text: str) -> tuple[str, dict[str, Any]]:
     return text[: options.start()], parse_assignments(split_assignments(text[options.end() :]))
 
 
+def names_a_file(described: Any) -> bool:
+    """A registered name wins over a folder of the same name."""
+    if not isinstance(described, str) or described in CONTROLLERS.entries:
+        return isinstance(described, os.PathLike)
+    looks_like_path = os.sep in described or "/" in described or described.endswith(".safetensors")
+    return (looks_like_path and "=" not in described) or os.path.exists(described)
+
+
 def make_controller(described: Any) -> Controller:
-    """A controller from its name and options. A controller is returned as it is, and a function is wrapped."""
+    """A controller from its name and options, or its file. One is returned as it is, and a function is wrapped."""
+    if names_a_file(described):
+        if "policy" not in FILE_READERS.entries:
+            raise NavgymError(f"{described} names a policy file or a run; import navgym_agents, which reads those.")
+        return FILE_READERS.find("policy")(os.path.expanduser(described))
     if isinstance(described, str):
         name, options = split_name(described)
         described = _instance(name, CONTROLLERS.find(name), options)

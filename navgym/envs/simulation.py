@@ -59,7 +59,7 @@ class Simulation:
         )
         self.robots = self.robot_team(0, pool.robots)
         self.walkers = self._team(pool.robots, pool.walkers, heeded=self._seen_by_walkers)
-        self._walker_controller = make_controller(self.scenario.walker_controller) if pool.walkers else None
+        self.walker_controller = make_controller(self.scenario.walker_controller) if pool.walkers else None
         terms = weighted_terms(self.scenario)
         self._terms, self._weights = [term for term, _ in terms], np.array([weight for _, weight in terms], float)
         self._term_values = np.zeros((len(terms), worlds, pool.robots))
@@ -109,8 +109,8 @@ class Simulation:
         fresh = np.zeros(bodies.present.shape, bool)
         fresh[worlds] = True
         self.guidance.reset(worlds)
-        if self._walker_controller is not None:
-            self._walker_controller.reset(self.walkers.rows(fresh))
+        if self.walker_controller is not None:
+            self.walker_controller.reset(self.walkers.rows(fresh))
         self.task.reset(worlds)
         self._aim(fresh)
 
@@ -132,8 +132,8 @@ class Simulation:
         self._stop_finished()
 
     def drive_walkers(self) -> None:
-        if self._walker_controller is not None:
-            drive(self.bodies, self.pool.robots, self.walkers.checked(self._walker_controller.act(self.walkers)), False)
+        if self.walker_controller is not None:
+            drive(self.bodies, self.pool.robots, self.walkers.checked(self.walker_controller.act(self.walkers)), False)
 
     def rewards(self) -> np.ndarray:
         """(W, R) rewards for the last step."""

@@ -34,7 +34,7 @@ class Task:
 
     def __init__(self, simulation: "Simulation") -> None:
         self.simulation = simulation
-        walkers = simulation._walker_controller
+        walkers = simulation.walker_controller
         self._crowd = walkers if isinstance(walkers, Behaviour) else None
         for hook, default in (("states", self.walker_states), ("draw", self._draw_crowd)):
             if self._crowd is not None and not hasattr(self, hook):

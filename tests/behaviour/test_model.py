@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,7 +12,6 @@ from navgym.envs.playing import play
 from navgym.envs.pool import CasePool
 from navgym.scenarios.registry import make_scenario
 from navgym.world.fan import Fan
-from navgym_agents import behaviour
 from navgym_agents.policy import Policy
 
 WALKING, RUNNING, CONGESTING = State
@@ -108,9 +108,14 @@ def test_a_policy_file_can_be_the_local_avoidance(tmp_path):
     layer = np.zeros((2, size), np.float32), np.array([0.5, 0], np.float32)
     body = {"drive": "holonomic", "radius": 0.3, "speed": 1.0, "dt": 0.1}
     Policy([layer], np.zeros(size, np.float32), np.ones(size, np.float32), Fan(), body).save(path)
-    bots = behaviour.Bots([(0, 0)], [(0, 9)], f"behaviour:avoid={path}", max_speed=1.2)
+    bots = Bots([(0, 0)], [(0, 9)], f"behaviour:avoid={path}", max_speed=1.2)
     speeds_over(bots, 5)
     assert_allclose(bots.velocities, [(0, 0.6)], atol=1e-6)
+
+    env = gymnasium.make("navgym/CircleCrossing-v0", walker_controller=str(path))
+    env.reset(seed=0)
+    env.step(np.zeros(2))
+    assert_allclose(np.hypot(*env.unwrapped.simulation.walkers.velocity.T), 0.5, atol=1e-6)
 
 
 @pytest.mark.parametrize("drive", ["holonomic", "differential"])

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from navgym.behaviour import Behaviour, Bots
 from navgym.compiled import limit_threads
 from navgym.crowd import Crowd
-from navgym_agents.behaviour import Behaviour, Bots
 from navgym_agents.steering import Steering
 from navgym_training.bench.measure import Figure
 

@@ -9,11 +9,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from navgym.controllers.protocol import names_a_file
 from navgym.errors import NavgymError
 from navgym.level.formats import load_level, save_level
 
 MAX_BYTES = 1 << 30
 NAMES_OTHER_FILES = (".yaml", ".yml", ".tmx", ".tmj", ".json", ".scen")  # such a level travels as one .toml
+CONTROLLER_OPTIONS = ("walker_controller", "teammates")
 OWN_PACKAGES = ("navgym", "navgym_agents", "navgym_training", "__main__", "__mp_main__")
 
 Files = dict[str, bytes]  # by path, relative to the folder in which the job runs
@@ -25,10 +27,12 @@ class Parcel:
         self._carried: dict[str, dict[str, Any]] = {}
 
     def carry(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        """Pack what `level`, `data` and `start_from` name, and return the options that find it once unpacked."""
+        """Pack the files that the options name, and return the options that find them once unpacked."""
         changes: dict[str, Any] = {}
-        for key in ("level", "data", "start_from"):
+        for key in ("level", "data", "start_from", *CONTROLLER_OPTIONS):
             source = options.get(key)
+            if key in CONTROLLER_OPTIONS and not names_a_file(source):
+                continue
             if isinstance(source, str) and source and Path(source).expanduser().exists():
                 reader = options.get("reader", {})
                 identity = repr((key, source, reader))
