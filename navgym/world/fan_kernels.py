@@ -8,11 +8,13 @@ import numpy as np
 from navgym.compiled import inline_kernel, vector_kernel
 from navgym.level.barriers import TREE_DEPTH, Barriers
 from navgym.world.bodies import Bodies
-from navgym.world.lanes import Lanes, bits_of, choose, least, load_lanes, most, stack_memory, store_lanes
-from navgym.world.rays import SEAM, ZERO, distance_to_box, distance_to_circle, in_wedge
-from navgym.world.sweep import DROP, RISE
+from navgym.world.lanes import Lanes, bits_of, choose, least, load_lanes, most, prefetch, stack_memory, store_lanes
+from navgym.world.rays import GRAZE, SEAM, ZERO, distance_to_box, distance_to_circle, in_wedge
+from navgym.world.sweep import DROP, RISE, WALL
 
 PACKET = 32
+PREFETCHED_NODES = 36  # the whole tree of a small level
+NODE_SKIN = 1e-3  # metres, for rounding
 f32 = np.float32
 
 
@@ -42,6 +44,9 @@ class Packet(NamedTuple):
 def sweep_fans(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, scan: Scan) -> None:
     pending = stack_memory(np.uint32, TREE_DEPTH)
     for world in range(first_world, end_world):
+        next_root = pool.roots[bodies.level[min(world + 1, end_world - 1)]]
+        for node in range(PREFETCHED_NODES):
+            prefetch(pool.nodes, next_root + node)
         for member in range(scan.distances.shape[1]):
             body = scan.first + member
             if not scan.wanted[world, member]:
@@ -76,12 +81,17 @@ def open_next_leaf(
     while waiting:
         waiting -= 1
         index = pending[waiting]
-        headings = _headings_that_meet(packet, reach, nodes[index])
-        if not headings:
+        node = nodes[index]
+        apart_squared, bound = (node.x - x) ** 2 + (node.y - y) ** 2, node.radius + packet.radius + NODE_SKIN
+        if apart_squared > (bound + packet.range) ** 2:
             continue
-        first, second = np.uint32(index + 1), np.uint32(nodes[index].second)
-        if not second:
-            return index, headings, waiting
+        first, second = np.uint32(index + 1), np.uint32(node.second)
+        if not second or apart_squared > bound * bound:  # every heading meets a branch that it starts in
+            headings = _headings_that_meet(packet, reach, node)
+            if not headings:
+                continue
+            if not second:
+                return index, headings, waiting
         one, other = nodes[first], nodes[second]
         in_order = (one.x - x) ** 2 + (one.y - y) ** 2 < (other.x - x) ** 2 + (other.y - y) ** 2
         pending[waiting] = second if in_order else first
@@ -104,7 +114,7 @@ def _meet_level(packet: Packet, reach: Lanes, pool: Barriers, level: int, pendin
 
 @inline_kernel
 def _headings_that_meet(packet: Packet, reach: Lanes, node: np.record) -> int:
-    x, y, radius = f32(node.x - packet.x), f32(node.y - packet.y), f32(node.radius + packet.radius + 1e-3)
+    x, y, radius = f32(node.x - packet.x), f32(node.y - packet.y), f32(node.radius + packet.radius + NODE_SKIN)
     ahead = least(most(x * packet.dx + y * packet.dy, ZERO), reach)
     off_x, off_y = x - ahead * packet.dx, y - ahead * packet.dy
     return bits_of(off_x * off_x + off_y * off_y < radius * radius)
@@ -123,12 +133,19 @@ def _meet_face(packet: Packet, reach: Lanes, face: np.record) -> Lanes:
         return reach
     ux, uy, depth = f32(face.along_x), f32(face.along_y), f32(0.0 if face.kind == DROP else packet.radius)
     forward, inward = packet.dx * ux + packet.dy * uy, packet.dy * ux - packet.dx * uy
+    if off > depth and face.kind != RISE:  # from clear of the face, its ends are left to its corners
+        to_line = f32(off - depth) / most(inward, GRAZE)
+        on_face = abs(to_line * forward + f32(along - (start + end) / 2)) <= f32((end - start) / 2 + SEAM)
+        return choose((inward > GRAZE) & on_face & (to_line < reach), to_line, reach)
     return least(reach, distance_to_box(f32(along - start), f32(off), forward, inward, f32(end - start), depth))
 
 
 @inline_kernel
 def _meet_corner(packet: Packet, reach: Lanes, corner: np.record) -> Lanes:
     x, y, radius = f32(corner.x - packet.x), f32(corner.y - packet.y), f32(packet.radius + corner.thickness)
+    off_faces = max(y * corner.before_x - x * corner.before_y, y * corner.after_x - x * corner.after_y)
+    if (corner.kind == WALL and off_faces < -SEAM) or x * x + y * y > (packet.range + radius) ** 2:
+        return reach
     distance = least(reach, distance_to_circle(x, y, radius, packet.dx, packet.dy))
     if corner.kind != RISE:
         return distance

@@ -180,6 +180,20 @@ def field_lanes(context: Any, field: Any, origin: Any) -> Any:
     return vector(field, field.dtype), generate
 
 
+@intrinsic
+def prefetch(context: Any, row: Any, index: Any) -> Any:
+    """Start fetching `row[index]` into the cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address, whole = builder.gep(_address(context, builder, row, values[0])[0], [values[1]]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
+        to_read, into_every_cache, as_data = whole(0), whole(3), whole(1)
+        arguments = [builder.bitcast(address, cgutils.voidptr_t), to_read, into_every_cache, as_data]
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+
+    return types.void(row, types.intp), generate
+
+
 @intrinsic(prefer_literal=True)
 def stack_memory(context: Any, dtype: Any, size: Any) -> Any:
     """Scratch of a constant size, for a kernel that cannot allocate."""

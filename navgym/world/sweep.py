@@ -9,7 +9,7 @@ from navgym.level.barriers import Barriers, offset_from
 from navgym.level.edges import Stop
 from navgym.world.rays import MISS, distance_to_box, distance_to_circle, in_wedge
 
-RISE, DROP = int(Stop.RISE), int(Stop.DROP)
+WALL, RISE, DROP = int(Stop.WALL), int(Stop.RISE), int(Stop.DROP)
 BRINK = 1e-4  # metres by which a drop wins a tie, as with the side wall of the pit that it leads into
 
 

@@ -9,14 +9,13 @@ from navgym.compiled import lean_kernel
 from navgym.controllers import Team
 from navgym.controllers.observation import Aims
 from navgym.level.barriers import BARRIER, NODE, Barriers
-from navgym.level.edges import Stop
 from navgym.world.bodies import Bodies, resting_bodies
 from navgym.world.fan import Fan
 from navgym.world.fan_kernels import Scan, sweep_fans
+from navgym.world.sweep import WALL
 
 BOT = 0  # the bot's seat in its world
 EVERYWHERE = 1e9  # metres
-WALL = int(Stop.WALL)
 
 
 class Stage(NamedTuple):
