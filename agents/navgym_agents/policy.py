@@ -1,6 +1,7 @@
 """A trained policy: its file, and inference with numpy alone."""
 
 import dataclasses
+import functools
 import json
 import os
 from dataclasses import dataclass, field
@@ -10,20 +11,27 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+from threadpoolctl import ThreadpoolController
 
 from navgym.controllers import Controller, Team
 from navgym.controllers.observation import observation_size
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
 from navgym.world.fan import Fan
+from navgym_agents.brake import brake_suits, braked
 
 FORMAT = 1
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
 
+_thread_pools = functools.cache(ThreadpoolController)
+
 
 @dataclass(eq=False, repr=False)
 class Policy(Controller):
-    """An MLP with ReLU between its layers: action = clip(layers((observation - mean) / scale), -1, 1)."""
+    """An MLP with ReLU between its layers: action = clip(layers((observation - mean) / scale), -1, 1).
+
+    With `brake`, that action is then shortened where the fan shows it to be blocked.
+    """
 
     layers: list[tuple[np.ndarray, np.ndarray]]  # weight (out, in) and bias
     mean: np.ndarray
@@ -33,6 +41,7 @@ class Policy(Controller):
     about: dict[str, Any] = field(default_factory=dict)  # recipe, seed, steps, validation results
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # tensors that only fine-tuning reads
     name: str = "policy"
+    brake: bool = False
 
     def __post_init__(self) -> None:
         self.reads = "distances + velocities" if self.fan.sensor == "walk" else "distances"
@@ -57,11 +66,19 @@ class Policy(Controller):
             )
         if not np.isfinite(values).all():
             raise NavgymError("An observation must be finite, not NaN or infinite.")
-        values = (values - self.mean) / self.scale
+        if values.ndim == 1 or len(values) == 1:
+            return self._actions(values)
+        # Idle BLAS threads spin for a while after each product: at 10 Hz that costs a game a whole core.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            return self._actions(values)
+
+    def _actions(self, observation: np.ndarray) -> np.ndarray:
+        values = (observation - self.mean) / self.scale
         for weight, bias in self.layers[:-1]:
             values = np.maximum(values @ weight.T + bias, 0)
         weight, bias = self.layers[-1]
-        return np.minimum(np.maximum(values @ weight.T + bias, -1), 1)
+        action = np.minimum(np.maximum(values @ weight.T + bias, -1), 1)
+        return braked(action, observation, self.fan.directions) if self.brake else action
 
     def act(self, team: Team) -> np.ndarray:
         self.check_fits(team.fan, team.drive, team.action_size)
@@ -94,6 +111,7 @@ class Policy(Controller):
             "format": FORMAT,
             "fan": dataclasses.asdict(self.fan),
             "body": self.body,
+            "brake": self.brake,
             "normalisation": {"mean": self.mean.tolist(), "scale": self.scale.tolist()},
             **self.about,
         }
@@ -131,7 +149,8 @@ def load_policy(source: str | os.PathLike[str]) -> Policy:
             layers.append((weight, bias))
         normalisation, fan, body = about.pop("normalisation"), Fan(**about.pop("fan")), about.pop("body")
         mean, scale = (np.array(normalisation[key], np.float32) for key in ("mean", "scale"))
-        policy = Policy(layers, mean, scale, fan, body, about, tensors, name=str(source))
+        brake = about.pop("brake", False)
+        policy = Policy(layers, mean, scale, fan, body, about, tensors, name=str(source), brake=brake)
         _check_sound(policy)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise NavgymError(f"{path} is damaged or not a navgym policy: {error}.") from error
@@ -150,3 +169,5 @@ def _check_sound(policy: Policy) -> None:
         raise ValueError("it holds NaN or infinite numbers")
     if policy.action_size not in (1, 2) or policy.drive not in ("holonomic", "differential"):
         raise ValueError("its drive or its number of actions is unknown")
+    if policy.brake is not False and not (policy.brake is True and brake_suits(policy.fan, policy.drive)):
+        raise ValueError("its brake does not fit its fan or drive")

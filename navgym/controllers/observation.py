@@ -24,6 +24,7 @@ OWN_FEATURES = {
     "agility": "min(1, max_acceleration * dt / (2 * max_speed))",
     "nimbleness": "differential: min(1, max_turn_rate * dt); holonomic: 1",
 }
+STRIDE = list(OWN_FEATURES).index("stride") - len(OWN_FEATURES)  # its index in an observation
 FAN_READING = "sqrt(clip(distance / range, 0, 1)) for each heading: all `still` distances, then all `moving` ones"
 
 

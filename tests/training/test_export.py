@@ -2,6 +2,7 @@ import json
 import runpy
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -23,8 +24,9 @@ def exported(policy, folder):
     return str(folder / "bot.onnx")
 
 
-def test_onnx_numpy_and_torch_agree_for_any_batch(tmp_path):
-    policy = random_policy()
+@pytest.mark.parametrize("brake", [False, True])
+def test_onnx_numpy_and_torch_agree_for_any_batch(brake, tmp_path):
+    policy = replace(random_policy(), brake=brake)
     path = exported(policy, tmp_path)
     assert sorted(file.name for file in tmp_path.iterdir()) == ["bot.onnx", "policy.safetensors"]
     assert b"torch_layers.py" not in Path(path).read_bytes()

@@ -1,10 +1,13 @@
 import csv
+import dataclasses
 import errno
 import json
 import os
+import shutil
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 
 import navgym
@@ -145,6 +148,47 @@ def test_fine_tuning_starts_from_the_policy(run, tmp_path):
     )
     with pytest.raises(NavgymError, match="trained for a holonomic drive"):
         train(tiny(start_from=str(run), drive="differential"), tmp_path / "refused", quiet=True)
+
+
+def test_pretraining_then_fine_tuning_equals_the_two_commands_and_resumes(run, tmp_path, monkeypatch):
+    second = tiny(steps=2048, learner={"brake": True})
+    both = dataclasses.replace(second, pretraining=tiny())
+    train(dataclasses.replace(second, start_from=str(run)), tmp_path / "by hand", quiet=True)
+    train(both, tmp_path / "both", quiet=True)
+    assert np.array_equal(weights(tmp_path / "both"), weights(tmp_path / "by hand"))
+    assert load_controller(tmp_path / "both").brake
+
+    interrupted(both, tmp_path / "stopped", monkeypatch)
+    assert main(["train", "circle-crossing", "--out", str(tmp_path / "stopped"), "--resume"]) == 0
+    stages = [RunFolder(tmp_path / "stopped" / name).load_checkpoint()[1] for name in ("pretraining", ".")]
+    assert [stage.steps for stage in stages] == [4096, 2048]
+
+
+def test_a_damaged_checkpoint_resumes_or_is_refused_clearly(tmp_path, monkeypatch):
+    interrupted(tiny(), tmp_path / "whole", monkeypatch, after=3)
+    content, rng, refused = (tmp_path / "whole" / "checkpoint.safetensors").read_bytes(), np.random.default_rng(0), 0
+    header = 8 + int.from_bytes(content[:8], "little")
+    for trial in range(25):
+        folder, damaged = shutil.copytree(tmp_path / "whole", tmp_path / str(trial)), bytearray(content)
+        damaged[rng.integers(header)] = rng.choice(list(b'019-."[xe'))
+        (folder / "checkpoint.safetensors").write_bytes(damaged)
+        try:
+            assert train(tiny(), folder, resume=True, quiet=True).share_done >= 1
+        except NavgymError as error:
+            assert "checkpoint" in str(error)
+            refused += 1
+    assert refused > 10
+
+
+@pytest.mark.parametrize(
+    "change", [{"steps": "many"}, {"steps": -5}, {"share_done": float("nan")}, {"best": {}}, {"metrics": [{"x": 1}]}]
+)
+def test_a_checkpoint_with_impossible_progress_is_refused(run, change, tmp_path):
+    arrays, progress = RunFolder(run).load_checkpoint()
+    description = json.dumps({"format": 1, "progress": dataclasses.asdict(progress) | change})
+    safetensors.numpy.save_file(arrays, tmp_path / "checkpoint.safetensors", {"navgym": description})
+    with pytest.raises(NavgymError, match="damaged"):
+        RunFolder(tmp_path).load_checkpoint()
 
 
 def test_sac_trains_and_resumes(tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from navgym.level.formats.text import read_text
 from navgym.options import build, merged
 from navgym.scenarios.registry import make_scenario
 from navgym.scenarios.scenario import Scenario
+from navgym_agents.brake import brake_suits
 
 FORMAT = 1
 RECIPES = Path(__file__).parent / "recipes"
@@ -38,6 +39,7 @@ class Learner:
     gae_lambda: float = 0.9  # ppo
     entropy: float = 0.0  # ppo: the bonus for keeping actions random; sac: its fixed temperature, or 0 to learn it
     log_std: float = -0.7  # ppo: the action noise at the start
+    brake: bool = False  # shorten each step that the fan shows to be blocked, in training and in the policy
     levels: int = 1000  # prebuilt levels, shared among the parts of the mix
     curriculum: float = 2.0  # a case that keeps failing is drawn this many times more often, besides once
     validations: int = 10
@@ -95,13 +97,22 @@ class Recipe:
     learner: Learner
     seed: int = 0
     start_from: str = ""  # a policy to fine-tune
+    pretraining: "Recipe | None" = None  # trains the policy to fine-tune
 
     def __post_init__(self) -> None:
         if type(self.seed) is not int or not 0 <= self.seed < 2**63:
             raise NavgymError(f"seed must be a whole number of 0 or more, not {self.seed!r}.")
         scenarios = [part.make() for part in (*self.mix, *self.validation)]
-        if len({(scenario.fan, scenario.drive, scenario.action_size) for scenario in scenarios}) > 1:
+        earlier = [self.pretraining.mix[0].make()] if self.pretraining else []
+        if len({(scenario.fan, scenario.drive, scenario.action_size) for scenario in scenarios + earlier}) > 1:
             raise NavgymError("All the scenarios of a recipe must share one fan and one kind of drive.")
+        if self.fine_tunes and self.learner.algorithm != "ppo":
+            raise NavgymError("Fine-tuning, with --from or after pretraining, needs the algorithm ppo.")
+        if self.learner.brake and not brake_suits(scenarios[0].fan, scenarios[0].drive):
+            raise NavgymError(
+                "learner.brake needs a holonomic body and a walk fan of 8 or more rays all round; "
+                "use --set learner.brake=false."
+            )
         for part, scenario in zip((*self.mix, *self.validation), scenarios, strict=True):
             weighted_terms(scenario)
             if part.scenario == "barn" and part.options.get("data"):
@@ -109,8 +120,13 @@ class Recipe:
         if self.learner.algorithm == "sac" and any(part.make().robots > 1 for part in self.mix):
             raise NavgymError("sac trains one robot per world; use ppo for self-play.")
 
+    @property
+    def fine_tunes(self) -> bool:
+        return bool(self.start_from or self.pretraining)
+
     def as_table(self) -> dict[str, Any]:
-        return {"format": FORMAT, **dataclasses.asdict(self)}
+        stage = dataclasses.asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
+        return {"format": FORMAT, **stage}
 
     def as_toml(self) -> str:
         return tomli_w.dumps(self.as_table())
@@ -138,8 +154,28 @@ def load_recipe(
         learner["steps"] = steps
     table = _read(str(source), learner.get("algorithm"))
     _table(table.get("learner", {}), "learner")
-    changes = {"seed": seed, "start_from": start_from, "learner": learner}
-    return _resolve(merged(table, {key: value for key, value in changes.items() if value is not None}), options)
+    pretraining = _table(table.pop("pretraining", {}), "pretraining")
+    table |= {key: value for key, value in (("seed", seed), ("start_from", start_from)) if value is not None}
+    if pretraining and not table.get("start_from"):
+        return _two_stages(pretraining | {"seed": table.get("seed", 0)}, table, learner, options)
+    return _resolve(merged(table, {"learner": learner}), options)
+
+
+def _two_stages(
+    first: dict[str, Any], last: dict[str, Any], learner: dict[str, Any], options: dict[str, Any]
+) -> Recipe:
+    """A length given for the whole run is shared in the proportion of the stages' own."""
+    own = [build(Learner, _table(stage.get("learner", {}), "learner"), "learner") for stage in (first, last)]
+    lengths = [stage.steps for stage in own] if all(stage.steps for stage in own) else [stage.minutes for stage in own]
+    share = lengths[0] / sum(lengths) if all(lengths) else 0.5
+    whole, early, late = build(Learner, learner, "learner"), dict(learner), dict(learner)
+    if learner.get("steps"):
+        early["steps"] = max(round(whole.steps * share), 1)
+        late["steps"] = max(whole.steps - early["steps"], 1)
+    if learner.get("minutes"):
+        early["minutes"], late["minutes"] = (round(whole.minutes * part, 6) for part in (share, 1 - share))
+    pretraining = _resolve(merged(first, {"learner": early}), options)
+    return dataclasses.replace(_resolve(merged(last, {"learner": late}), options), pretraining=pretraining)
 
 
 def _read(source: str, algorithm: str | None) -> dict[str, Any]:

@@ -39,11 +39,10 @@ class Run:
     def folder(self) -> Path:
         """Named after all that the run depends on, so that a wider grid reuses it and a changed file does not."""
         parcel, recipe = Parcel(), self.recipe
-        for options in (
-            {"start_from": recipe.start_from},
-            *(part.options for part in (*recipe.mix, *recipe.validation)),
-        ):
-            parcel.carry(options)
+        for stage in filter(None, (recipe, recipe.pretraining)):
+            parcel.carry({"start_from": stage.start_from})
+            for part in (*stage.mix, *stage.validation):
+                parcel.carry(part.options)
         described = json.dumps(recipe.as_table(), sort_keys=True, default=str).encode()
         return self.out / f"seed{recipe.seed}-{digest_of(parcel.files | {RECIPE_FILE: described})[:10]}"
 
@@ -136,6 +135,7 @@ def _carried(recipe: Recipe, workers: Workers) -> Recipe:
         return tuple(replace(part, options=part.options | workers.carry(part.options)) for part in parts)
 
     parent = workers.carry({"start_from": recipe.start_from})
+    parent["pretraining"] = recipe.pretraining and _carried(recipe.pretraining, workers)
     return replace(recipe, mix=carried(recipe.mix), validation=carried(recipe.validation), **parent)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 
+from navgym_agents.brake import braked
 from navgym_agents.policy import Policy
 
 
@@ -19,6 +20,15 @@ class Normalise(torch.nn.Module):
         return (observation - self.mean) / self.scale
 
 
+class BrakedNetwork(torch.nn.Sequential):
+    directions: torch.Tensor
+
+    def forward(self, observation: torch.Tensor) -> torch.Tensor:
+        action = super().forward(observation)
+        # A slice of the layers has no directions, and no action to brake.
+        return braked(action, observation, self.directions, torch) if hasattr(self, "directions") else action
+
+
 def build_network(policy: Policy) -> torch.nn.Sequential:
     parts: list[torch.nn.Module] = [Normalise(policy.mean, policy.scale)]
     for weight, bias in policy.layers:
@@ -27,4 +37,8 @@ def build_network(policy: Policy) -> torch.nn.Sequential:
         linear.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         parts += [linear, torch.nn.ReLU()]
     parts[-1] = torch.nn.Hardtanh(-1.0, 1.0)
-    return torch.nn.Sequential(*parts).eval()
+    if not policy.brake:
+        return torch.nn.Sequential(*parts).eval()
+    network = BrakedNetwork(*parts)
+    network.register_buffer("directions", torch.tensor(policy.fan.directions))
+    return network.eval()

@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 def load_torch(source: Any) -> "torch.nn.Sequential":
     """The MLP of a run folder, a policy file or a shipped policy, from raw observations to actions in [-1, 1].
 
-    Its first part normalises, with buffers `mean` and `scale`, and its last part clamps. It is in eval mode.
+    Its first part normalises, with buffers `mean` and `scale`, and its last part clamps. A policy's brake acts after
+    that. It is in eval mode.
     """
     policy = load_learned(source)
     from navgym_training.torch_layers import build_network

@@ -14,8 +14,6 @@ from navgym_training.learning.pools import training_pools, validation_pools
 from navgym_training.learning.run_folder import Progress, RunFolder
 from navgym_training.recipe import Recipe
 
-FINE_TUNING_RATE = 0.2  # of the recipe's learning rate
-
 
 def train(
     recipe: Recipe, out: str | os.PathLike[str], resume: bool = False, quiet: bool = False, device: str = "cpu"
@@ -40,11 +38,16 @@ def train(
         say(f"The run in {out} is already complete.")
         folder.draw_curve(progress)
         return progress
-    parent = _parent(recipe) if recipe.start_from else None
     if device != "cpu":
         from navgym_training.learning.algorithms import check_device
 
         check_device(device)
+    if recipe.pretraining:
+        folder.begin(recipe)
+        done = train(recipe.pretraining, folder.pretraining, folder.pretraining.exists(), quiet, device)
+        say(f"Pretrained for {done.steps:,} steps in {done.seconds:.0f} s.")
+        began = time.perf_counter()
+    parent = _parent(recipe, folder.pretraining if recipe.pretraining else recipe.start_from)
 
     say("Building levels. The first run also compiles kernels.")
     arena, validation = Arena(recipe, training_pools(recipe), progress.steps), validation_pools(recipe)
@@ -63,15 +66,15 @@ def train(
     return progress
 
 
-def _parent(recipe: Recipe) -> Policy:
-    if recipe.learner.algorithm != "ppo":
-        raise NavgymError("Fine-tuning with --from needs the algorithm ppo.")
-    parent, scenario = load_learned(recipe.start_from), recipe.mix[0].make()
+def _parent(recipe: Recipe, source: str | Path) -> Policy | None:
+    if not source:
+        return None
+    parent, scenario = load_learned(source), recipe.mix[0].make()
     parent.check_fits(scenario.fan, scenario.drive, scenario.action_size)
     return parent
 
 
 def _for_parent(recipe: Recipe, parent: Policy) -> Recipe:
     hidden = tuple(len(bias) for _, bias in parent.layers[:-1])
-    rate = recipe.learner.learning_rate * FINE_TUNING_RATE
-    return dataclasses.replace(recipe, learner=dataclasses.replace(recipe.learner, hidden=hidden, learning_rate=rate))
+    learner = dataclasses.replace(recipe.learner, hidden=hidden, brake=recipe.learner.brake or parent.brake)
+    return dataclasses.replace(recipe, learner=learner)

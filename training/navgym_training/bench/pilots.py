@@ -20,13 +20,14 @@ def measure(data: Path | None) -> list[Figure]:
 
 
 def share_of_a_core(controller: Any, together: bool) -> float:
-    """Processor time spent deciding over the game's time, on a field of 2560 x 1440 pixels."""
+    """All threads' processor time, less the game's own, over the game's time; on a field of 2560 x 1440 pixels."""
     game = Game(BOTS, size=2)
     decide, spent = game.pilots(controller, together), []
     for _ in range((WARM_UP + SECONDS) * RATE):
         began = time.process_time()
         commands = decide()
-        spent.append(time.process_time() - began)
+        decided = time.thread_time()
         for _ in range(round(1 / (RATE * FRAME))):
             game.step(commands)
+        spent.append(time.process_time() - began - (time.thread_time() - decided))
     return sum(spent[WARM_UP * RATE :]) / SECONDS

@@ -5,6 +5,7 @@ import dataclasses
 import importlib.metadata
 import io
 import json
+import math
 import platform
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -32,19 +33,30 @@ class Progress:
     best: dict[str, Any] | None = None  # the validation results of the saved policy
     metrics: list[dict[str, float | None]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        counts_are_whole = all(type(count) is int and count >= 0 for count in (self.steps, self.validations))
+        if not (counts_are_whole and 0 <= self.seconds < math.inf and 0 <= self.share_done <= 1):
+            raise ValueError("its progress is impossible")
+        if self.best is not None and not math.isfinite(self.best["merit"] + self.best["success"]):
+            raise ValueError("its best validation is not finite")
+        for row in self.metrics:
+            if set(row) != set(COLUMNS) or not all(isinstance(row[name], int | float | None) for name in COLUMNS):
+                raise ValueError("its metrics are not navgym's")
+
 
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.recipe_file, self.policy_file = path / "recipe.toml", path / POLICY_FILE
         self.checkpoint_file = path / "checkpoint.safetensors"
+        self.pretraining = path / "pretraining"  # a run of its own
 
     def require_unused(self) -> None:
         if self.recipe_file.exists() or self.policy_file.exists() or self.checkpoint_file.exists():
             raise NavgymError(f"{self.path} already holds a run; continue it with --resume, or choose another --out.")
         if self.path.exists() and not self.path.is_dir():
             raise NavgymError(f"{self.path} is a file; --out names a folder.")
-        for name in ("versions.json", "metrics.csv", "learning_curve.png"):
+        for name in ("versions.json", "metrics.csv", "learning_curve.png", self.pretraining.name):
             if (self.path / name).exists():
                 raise NavgymError(f"A run would overwrite {self.path / name}; choose another --out.")
 
@@ -76,7 +88,7 @@ class RunFolder:
         arrays, description = read_tensors(self.checkpoint_file, "checkpoint", FORMAT)
         try:
             return arrays, Progress(**description["progress"])
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, ValueError) as error:
             raise NavgymError(f"{self.checkpoint_file} is damaged or not a navgym checkpoint: {error}.") from error
 
     def draw_curve(self, progress: Progress) -> None:

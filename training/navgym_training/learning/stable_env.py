@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 from stable_baselines3.common.vec_env import VecEnv
 
 from navgym.envs.front import spaces_of
+from navgym_agents.brake import braked
 from navgym_training.learning.arena import Arena
 
 RECENT_EPISODES = 1000
@@ -16,8 +17,8 @@ RECENT_EPISODES = 1000
 class StableEnv(VecEnv):
     """Resets in the same step and normalises observations. A waiting robot is `done` at every step."""
 
-    def __init__(self, arena: Arena, mean: np.ndarray, scale: np.ndarray) -> None:
-        self.arena, self.mean, self.scale = arena, mean, scale
+    def __init__(self, arena: Arena, mean: np.ndarray, scale: np.ndarray, brake: bool = False) -> None:
+        self.arena, self.mean, self.scale, self.brake = arena, mean, scale, brake
         self.render_mode = None
         super().__init__(len(arena), Box(-np.inf, np.inf, mean.shape, np.float32), spaces_of(arena.scenario)[1])
         self.acted = np.ones(len(arena), bool)
@@ -26,10 +27,12 @@ class StableEnv(VecEnv):
         self._earned = np.zeros(len(arena))
 
     def reset(self) -> np.ndarray:
-        return (self.arena.reset() - self.mean) / self.scale
+        return self._shown(self.arena.reset())
 
     def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
+        self._actions = (
+            braked(actions, self._observation, self.arena.scenario.fan.directions) if self.brake else actions
+        )
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         step = self.arena.step(self._actions)
@@ -41,8 +44,11 @@ class StableEnv(VecEnv):
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         for row, last in zip(ended.tolist(), (step.last_observation - self.mean) / self.scale, strict=True):
             infos[row] = {"terminal_observation": last, "TimeLimit.truncated": step.out_of_time[row]}
-        observation = (step.observation - self.mean) / self.scale
-        return observation, step.reward.astype(np.float32), step.ended | ~step.acted, infos
+        return self._shown(step.observation), step.reward.astype(np.float32), step.ended | ~step.acted, infos
+
+    def _shown(self, observation: np.ndarray) -> np.ndarray:
+        self._observation = observation
+        return (observation - self.mean) / self.scale
 
     def close(self) -> None:
         """There is nothing to release."""

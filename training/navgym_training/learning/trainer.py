@@ -10,6 +10,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
+from navgym.controllers.observation import STRIDE
 from navgym.envs.pool import CasePool
 from navgym.errors import NavgymError
 from navgym_agents.policy import Policy
@@ -22,10 +23,11 @@ from navgym_training.recipe import Recipe
 
 CHECKPOINT_SECONDS = 10.0
 METRIC_ROWS = 200
+FINE_TUNING_RATE = 0.2  # of the recipe's learning rate
 # Fixed, not running, statistics: observations are ratios with known ranges, and a policy stays a pure function.
 FAN_MEAN, FAN_SCALE, OWN_SCALE = 0.7, 0.3, 0.4
 OWN_MEAN = (0.7, 0.0, 0.7, 0.7, 0.5, 0.0, 0.5, 0.0, 0.17, 1.0, 0.7)
-STRIDE, STRIDE_SCALE = -3, 0.08  # it spans far less than the other features
+STRIDE_SCALE = 0.08  # it spans far less than the other features
 
 
 class Trainer(BaseCallback):
@@ -54,7 +56,7 @@ class Trainer(BaseCallback):
             mean, scale = checkpoint["mean"], checkpoint["scale"]
         else:
             mean, scale = (parent.mean, parent.scale) if parent else self._normalisation()
-        self.env = StableEnv(self.arena, mean, scale)
+        self.env = StableEnv(self.arena, mean, scale, self.recipe.learner.brake)
         seed = int(np.random.SeedSequence([self.recipe.seed, self.progress.steps]).generate_state(1)[0])
         self.model = algorithms.make_model(self.recipe.learner, self.env, self._learning_rate, seed, device)
         if checkpoint is not None:
@@ -72,7 +74,7 @@ class Trainer(BaseCallback):
         start, pause = self.progress.share_done, 0.2 if sys.stderr.isatty() else 10.0
         self._bar = tqdm(total=1.0, initial=start, bar_format=layout, disable=quiet, mininterval=pause, miniters=0)
         try:
-            if self.recipe.start_from and not self.progress.steps:
+            if self.recipe.fine_tunes and not self.progress.steps:
                 self._validate()  # fine-tuning never returns a worse policy than it was given
             self.model.learn(2**62, callback=self, log_interval=None)  # type: ignore[arg-type]
         finally:
@@ -80,7 +82,8 @@ class Trainer(BaseCallback):
             self._board.close()
 
     def _learning_rate(self, _: float) -> float:
-        return self.recipe.learner.learning_rate * max(1 - self.progress.share_done, 0.0)
+        first = self.recipe.learner.learning_rate * (FINE_TUNING_RATE if self.recipe.fine_tunes else 1.0)
+        return first * max(1 - self.progress.share_done, 0.0)
 
     def _on_step(self) -> bool:
         return not self._finished
@@ -160,7 +163,7 @@ class Trainer(BaseCallback):
         body = {name: getattr(scenario, name) for name in ("drive", "radius", "speed", "turn_rate", "dt")}
         body["acceleration"] = None if math.isinf(scenario.acceleration) else scenario.acceleration
         layers, critic = algorithms.actor_layers(self.model), algorithms.critic_arrays(self.model)
-        return Policy(layers, self.env.mean, self.env.scale, scenario.fan, body, extras=critic)
+        return Policy(layers, self.env.mean, self.env.scale, scenario.fan, body, extras=critic, brake=self.env.brake)
 
     def _normalisation(self) -> tuple[np.ndarray, np.ndarray]:
         fan = self.arena.scenario.fan
