@@ -12,6 +12,7 @@ from navgym.navmesh import NavMesh
 from navgym.scenarios.case import Case
 from navgym.scenarios.registry import register_scenario
 from navgym.scenarios.scenario import Scenario
+from navgym.scenarios.task import Task
 from navgym.world.walk import World
 
 __version__ = "0.1.0"
@@ -28,6 +29,7 @@ __all__ = [
     "NoPath",
     "Region",
     "Scenario",
+    "Task",
     "Team",
     "World",
     "load_level",
