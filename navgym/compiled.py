@@ -4,7 +4,9 @@ import contextlib
 import functools
 import hashlib
 import os
+import stat
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -44,10 +46,29 @@ def _compile(function: Function, **options: Any) -> Function:
     # numba notices changes to a kernel's own file only, and names the cache after the function.
     function.__qualname__ += "_" + _imported_source_digest(function.__module__)
     compiler = functools.partial(numba.njit, nogil=True, error_model="numpy", **{"_nrt": True, **options})
-    try:
+    with contextlib.suppress(RuntimeError):  # neither the package's folder nor the home is writable
         return cast(Function, compiler(cache=True)(function))
-    except RuntimeError:  # no folder is writable
-        return cast(Function, compiler()(function))
+    with contextlib.suppress(RuntimeError, OSError), _cache_in_temporary_folder():
+        return cast(Function, compiler(cache=True)(function))
+    return cast(Function, compiler()(function))
+
+
+@contextlib.contextmanager
+def _cache_in_temporary_folder() -> Iterator[None]:
+    """numba runs what it finds in its cache, so the folder must be this user's alone."""
+    if not hasattr(os, "getuid"):
+        raise PermissionError("The owner of a folder cannot be checked here.")
+    folder = Path(tempfile.gettempdir()) / f"navgym-kernels-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} is not private.")
+    settings: Any = numba.config
+    before, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
+    try:
+        yield
+    finally:
+        settings.CACHE_DIR = before
 
 
 @functools.cache

@@ -1,4 +1,5 @@
 import importlib
+import os
 import sys
 import threading
 
@@ -37,3 +38,20 @@ def test_a_cached_kernel_notices_a_change_in_a_file_that_it_calls(tmp_path, monk
         _imported_source_digest.cache_clear()  # as in a new process
         assert importlib.import_module("caller").outer() == answer
         del sys.modules["caller"], sys.modules["callee"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the user's cache lies elsewhere")
+@pytest.mark.parametrize(("mode", "is_used"), [(0o700, True), (0o777, False)])
+def test_with_nowhere_else_to_write_kernels_are_cached_in_a_private_folder(mode, is_used, tmp_path, monkeypatch):
+    (tmp_path / "homeless.py").write_text("from navgym.compiled import kernel\n@kernel\ndef answer(): return 42\n")
+    (tmp_path / "__pycache__").touch()  # not even root can make a folder there
+    folder = tmp_path / f"navgym-kernels-{os.getuid()}"
+    folder.mkdir()
+    folder.chmod(mode)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "__pycache__"))
+    monkeypatch.setattr("numba.config.CACHE_DIR", "")
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert importlib.import_module("homeless").answer() == 42
+    del sys.modules["homeless"]
+    assert any(folder.rglob("*.nbi")) == is_used
