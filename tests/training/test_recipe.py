@@ -12,16 +12,27 @@ def test_a_shipped_recipe_survives_being_resolved_and_uses_no_real_data(path, tm
     recipe = load_recipe(path.stem)
     (tmp_path / "resolved.toml").write_text(recipe.as_toml())
     assert load_recipe(tmp_path / "resolved.toml") == recipe
-    assert not any({"level", "data"} & set(part.options) for part in recipe.mix + recipe.validation)
+    for stage in filter(None, (recipe, recipe.pretraining)):
+        assert not any({"level", "data"} & set(part.options) for part in recipe.mix + recipe.validation)
 
 
 def test_settings_reach_every_part_and_stop_its_variation():
     recipe = load_recipe("general", {"radius": 0.25, "learner.gamma": 0.9, "rewards": {"jolt": -0.1}}, seed=3)
     assert (recipe.seed, recipe.learner.gamma) == (3, 0.9)
-    for scenario in (part.make() for part in recipe.mix):
+    for scenario in (part.make() for part in recipe.pretraining.mix):
         assert scenario.radius == 0.25
         assert "radius" not in scenario.vary
         assert (scenario.rewards["jolt"], scenario.rewards["collision"]) == (-0.1, -4.0)
+
+
+def test_a_length_is_shared_between_the_stages(tmp_path):
+    stages = 'scenario = "swap"\n[learner]\nsteps = 100\n[pretraining]\nscenario = "rooms"\nlearner.steps = 300'
+    (tmp_path / "two.toml").write_text(stages)
+    recipe = load_recipe(tmp_path / "two.toml", {"drive": "holonomic"}, seed=7, steps=1000)
+    assert (recipe.pretraining.learner.steps, recipe.learner.steps, recipe.pretraining.seed) == (750, 250, 7)
+    timed = load_recipe(tmp_path / "two.toml", {"drive": "holonomic"}, minutes=2)
+    assert (timed.pretraining.learner.minutes, timed.learner.minutes, timed.pretraining.learner.steps) == (1.5, 0.5, 0)
+    assert load_recipe(tmp_path / "two.toml", start_from="general").pretraining is None
 
 
 def test_a_recipe_saved_on_windows_reads_the_same(tmp_path):
