@@ -13,7 +13,7 @@ def test_a_shipped_recipe_survives_being_resolved_and_uses_no_real_data(path, tm
     (tmp_path / "resolved.toml").write_text(recipe.as_toml())
     assert load_recipe(tmp_path / "resolved.toml") == recipe
     for stage in filter(None, (recipe, recipe.pretraining)):
-        assert not any({"level", "data"} & set(part.options) for part in recipe.mix + recipe.validation)
+        assert not any({"level", "data"} & set(part.options) for part in stage.mix + stage.validation)
 
 
 def test_settings_reach_every_part_and_stop_its_variation():
