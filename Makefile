@@ -21,9 +21,10 @@ lint: install
 install: .venv/installed
 
 # torch goes first, so that nothing else chooses its build. pyrvo is only an oracle: its tests skip without it.
+# Most of torch is never imported, so compiling all of its Python ahead would waste minutes.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt torch==2.13.0
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
-	-$(BIN)/python -m pip install --quiet -c constraints.txt --no-deps --only-binary :all: pyrvo
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt torch==2.13.0
+	$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt -e ".[dev]"
+	-$(BIN)/python -m pip install --quiet --no-compile -c constraints.txt --no-deps --only-binary :all: pyrvo
 	touch $@

@@ -11,7 +11,8 @@ from navgym_training.bench.envs import drifting_actions, play_env
 from navgym_training.bench.measure import Figure
 
 STEPS = 1_000_000
-WARM_SHARE = 0.1  # of the steps, in which caches and the allocator settle
+# Of the steps. Old episodes wait for a full collection, one in about 2,500 resets, and memory peaks at the first.
+WARM_SHARE = 0.3
 STATM = Path("/proc/self/statm")
 
 
