@@ -47,12 +47,12 @@ def observation_size(fan: Fan) -> int:
 
 @lean_kernel
 def face_waypoints(bodies: Bodies, aims: Aims, first: int) -> None:
-    """Turn the frames of the holonomic bodies, `first` onwards, to their waypoints."""
+    """Turn the frames of the active holonomic bodies, `first` onwards, to their waypoints."""
     for world in range(bodies.heading.shape[0]):
         for body in range(first, bodies.heading.shape[1]):
             dx = aims.waypoint[world, body, 0] - bodies.position[world, body, 0]
             dy = aims.waypoint[world, body, 1] - bodies.position[world, body, 1]
-            if dx != 0 or dy != 0:
+            if bodies.active[world, body] and (dx != 0 or dy != 0):
                 bodies.heading[world, body] = math.atan2(dy, dx)
 
 

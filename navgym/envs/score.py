@@ -10,7 +10,7 @@ from navgym.level.barriers import Barriers
 from navgym.level.edges import Stop
 from navgym.scenarios.task import Outcome
 from navgym.world.bodies import Bodies, gap_during_step
-from navgym.world.sweep import room_in_level
+from navgym.world.sweep import prefetch_next_level, room_in_level
 
 NOTICED_GAP = 1.0  # metres; wider gaps read as this
 SUCCESS, COLLISION, TIMEOUT, HAZARD, FALL = (
@@ -65,6 +65,7 @@ def blank_score(worlds: int, robots: int) -> Score:
 @lean_kernel
 def judge(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, step: Step, score: Score) -> None:
     for world in range(first_world, end_world):
+        prefetch_next_level(pool, bodies.level, world)
         for robot in range(score.outcome.shape[1]):
             score.acted[world, robot] = bodies.active[world, robot]
             score.out_of_time[world, robot] = False

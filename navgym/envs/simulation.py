@@ -152,12 +152,12 @@ class Simulation:
         return total
 
     def _aim(self, moved: np.ndarray) -> None:
-        zones = self.pool.grounds.slow_zones
+        zones, movers = self.pool.grounds.slow_zones, self.bodies._replace(active=moved)
         if len(zones.faces):
-            run_on_cores(set_pace, self.worlds, self.bodies._replace(active=moved), zones, grain=1024)
+            run_on_cores(set_pace, self.worlds, movers, zones, grain=1024)
         self.guidance.update(moved)
         self.task.aim()
-        face_waypoints(self.bodies, self.aims, self.pool.robots if self.scenario.drive == "differential" else 0)
+        face_waypoints(movers, self.aims, self.pool.robots if self.scenario.drive == "differential" else 0)
         self.robots.forget_observation()
         self.walkers.forget_observation()
 

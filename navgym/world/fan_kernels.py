@@ -8,12 +8,11 @@ import numpy as np
 from navgym.compiled import inline_kernel, vector_kernel
 from navgym.level.barriers import TREE_DEPTH, Barriers
 from navgym.world.bodies import Bodies
-from navgym.world.lanes import Lanes, bits_of, choose, least, load_lanes, most, prefetch, stack_memory, store_lanes
+from navgym.world.lanes import Lanes, bits_of, choose, least, load_lanes, most, stack_memory, store_lanes
 from navgym.world.rays import GRAZE, SEAM, ZERO, distance_to_box, distance_to_circle, in_wedge
-from navgym.world.sweep import DROP, RISE, WALL
+from navgym.world.sweep import DROP, RISE, WALL, prefetch_next_level
 
 PACKET = 32
-PREFETCHED_NODES = 36  # the whole tree of a small level
 NODE_SKIN = 1e-3  # metres, for rounding
 f32 = np.float32
 
@@ -44,9 +43,7 @@ class Packet(NamedTuple):
 def sweep_fans(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, scan: Scan) -> None:
     pending = stack_memory(np.uint32, TREE_DEPTH)
     for world in range(first_world, end_world):
-        next_root = pool.roots[bodies.level[min(world + 1, end_world - 1)]]
-        for node in range(PREFETCHED_NODES):
-            prefetch(pool.nodes, next_root + node)
+        prefetch_next_level(pool, bodies.level, world)
         for member in range(scan.distances.shape[1]):
             body = scan.first + member
             if not scan.wanted[world, member]:

@@ -4,13 +4,23 @@ import math
 
 import numpy as np
 
-from navgym.compiled import lean_kernel
+from navgym.compiled import inline_kernel, lean_kernel
 from navgym.level.barriers import Barriers, offset_from
 from navgym.level.edges import Stop
+from navgym.world.lanes import prefetch
 from navgym.world.rays import MISS, distance_to_box, distance_to_circle, in_wedge
 
 WALL, RISE, DROP = int(Stop.WALL), int(Stop.RISE), int(Stop.DROP)
 BRINK = 1e-4  # metres by which a drop wins a tie, as with the side wall of the pit that it leads into
+PREFETCHED_NODES = 36  # the whole tree of a small level
+
+
+@inline_kernel
+def prefetch_next_level(pool: Barriers, levels: np.ndarray, world: int) -> None:
+    """A pool of levels outgrows the cache, so a loop over worlds asks for each tree one turn ahead."""
+    root = pool.roots[levels[min(world + 1, len(levels) - 1)]]
+    for node in range(root, root + PREFETCHED_NODES):
+        prefetch(pool.nodes, node)
 
 
 @lean_kernel
