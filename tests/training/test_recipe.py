@@ -19,10 +19,12 @@ def test_a_shipped_recipe_survives_being_resolved_and_uses_no_real_data(path, tm
 def test_settings_reach_every_part_and_stop_its_variation():
     recipe = load_recipe("general", {"radius": 0.25, "learner.gamma": 0.9, "rewards": {"jolt": -0.1}}, seed=3)
     assert (recipe.seed, recipe.learner.gamma) == (3, 0.9)
-    for scenario in (part.make() for part in recipe.pretraining.mix):
+    collisions = [-4.0] * 8 + [-5.0] * 6 + [-8.0, -8.0, -5.0]
+    for part, collision in zip(recipe.pretraining.mix + recipe.mix, collisions, strict=True):
+        scenario = part.make()
         assert scenario.radius == 0.25
         assert "radius" not in scenario.vary
-        assert (scenario.rewards["jolt"], scenario.rewards["collision"]) == (-0.1, -4.0)
+        assert (scenario.rewards["jolt"], scenario.rewards["collision"]) == (-0.1, collision)
 
 
 def test_a_length_is_shared_between_the_stages(tmp_path):
