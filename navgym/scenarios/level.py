@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from navgym.crowd.checks import as_vectors
-from navgym.errors import NavgymError
+from navgym.errors import NavgymError, require_choice
 from navgym.files import guarding_inputs, note_input
 from navgym.level.formats import load_level
-from navgym.level.generators import ragged
+from navgym.level.generators import hallways, ragged
 from navgym.level.level import Level
 from navgym.navmesh.parts import main_parts
 from navgym.sim.case import Case, Draw
@@ -17,6 +17,7 @@ from navgym.sim.placing import START_MARGIN, random_trips
 from navgym.sim.scenario import Scenario
 
 LEVELS_KEPT = 4
+LAYOUTS = {"ragged": ragged, "hallways": hallways}
 
 # By path and options, each with the files that it was read from, such as a ROS map's image.
 _loaded: dict[tuple[str, str], tuple[Level, dict[Path, object]]] = {}
@@ -96,19 +97,21 @@ class OwnLevel(PartScenario):
     min_path: float = 3.0
     max_path: float = 30.0
     agents: int = 1
+    layout: str = "ragged"  # of the generated maps; or hallways, which walkers jam
     guide = "navmesh"
 
     cases_per_level = 8
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_choice("layout", self.layout, LAYOUTS)
         if not 0 <= self.min_path < self.max_path:
             raise NavgymError(f"min_path ({self.min_path}) must be 0 or more, and below max_path ({self.max_path}).")
 
     def case(self, draw: Draw) -> Case:
         return random_trips(
             self,
-            self.given_level or draw.level(ragged),
+            self.given_level or draw.level(LAYOUTS[self.layout]),
             draw.rng,
             lambda _, path: self.min_path <= path <= self.max_path,
             f"of {self.min_path:g}-{self.max_path:g} m",

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from navgym.errors import NavgymError
-from navgym.level.generators import clutter, obstacle_field, ragged, rooms, terrain
+from navgym.level.generators import clutter, hallways, obstacle_field, ragged, rooms, terrain
 from navgym.level.heights import floor_height
 from navgym.world.walk import World
 
@@ -15,7 +15,7 @@ def several(generator, count=15):
     return [generator(np.random.default_rng(seed)) for seed in range(count)]
 
 
-@pytest.mark.parametrize("generator", [obstacle_field, rooms, clutter, ragged])
+@pytest.mark.parametrize("generator", [obstacle_field, rooms, clutter, ragged, hallways])
 def test_the_seed_decides_the_level(generator):
     (first, second), (again,) = several(generator, 2), several(generator, 1)
     assert first.walkable == again.walkable != second.walkable
@@ -44,6 +44,14 @@ def test_scanned_maps_are_one_piece():
     for level in several(ragged):
         assert level.bounds.geom_type == "Polygon"
         assert level.bounds.area > 50
+
+
+def test_hallways_are_too_narrow_for_a_crowd_and_part_the_rooms():
+    levels = several(hallways)
+    assert all(level.bounds.geom_type == "Polygon" for level in levels)
+    assert all(len(shapely.get_parts(level.walkable.buffer(-1.1))) >= 3 for level in levels)
+    passable = [level.walkable.buffer(-0.3) for level in levels]
+    assert np.mean([max(part.area for part in shapely.get_parts(each)) / each.area for each in passable]) > 0.9
 
 
 def test_terrain_is_varied_and_seldom_crossed_in_a_straight_line():

@@ -12,6 +12,8 @@ from navgym.level.level import Level
 
 SIZE = 20.0
 TILE_CHANCE = 0.15
+SPREAD = 36.0  # metres of the square in which `hallways` lie
+ROOM_SIDES, HALLWAY_LENGTHS, HALLWAY_WIDTHS = (3.0, 6.5), (6.5, 10.0), (0.9, 1.9)
 
 
 def ragged(rng: np.random.Generator) -> Level:
@@ -25,8 +27,36 @@ def ragged(rng: np.random.Generator) -> Level:
         cell = rng.uniform(0.05, 0.1)
         free = _building(rng, cell) if rng.random() < 0.65 else _cave(rng, round(SIZE / cell), grain=1.8 / cell)
         free = _speckled(rng, _roughened(rng, free), cell)
+    return _traced(free, cell, "ragged")
+
+
+def hallways(rng: np.random.Generator) -> Level:
+    """Four to seven rooms in pixels, joined by hallways so narrow that two bodies of 0.3 m pass in only some."""
+    cell, count = rng.uniform(0.05, 0.1), rng.integers(4, 8)
+    image = Image.new("1", (math.ceil(SPREAD / cell),) * 2)
+    pen, rooms = ImageDraw.Draw(image), [Frame(SPREAD / 2, SPREAD / 2, rng.uniform(0, math.pi / 2))]
+
+    def paint(frame: Frame, length: float, width: float, free: bool = True) -> None:
+        corners = [frame.point(x * length / 2, y * width / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+        pen.polygon([(x / cell, y / cell) for x, y in corners], fill=free)
+
+    for _ in range(20 * count):
+        last, length = rooms[rng.integers(len(rooms))], rng.uniform(*HALLWAY_LENGTHS)
+        hallway = Frame(*last.point(*rng.uniform(-0.8, 0.8, 2)), last.angle + rng.integers(4) * math.pi / 2)
+        room = Frame(*hallway.point(length), last.angle)
+        is_inside = max(abs(room.x - SPREAD / 2), abs(room.y - SPREAD / 2)) < SPREAD / 2 - ROOM_SIDES[1]
+        if len(rooms) < count and is_inside and all(math.dist(room[:2], other[:2]) > ROOM_SIDES[1] for other in rooms):
+            rooms.append(room)
+            paint(Frame(*hallway.point(length / 2), hallway.angle), length, rng.uniform(*HALLWAY_WIDTHS))
+    for room in rooms:
+        paint(room, *rng.uniform(*ROOM_SIDES, 2))
+    free = _speckled(rng, _roughened(rng, np.array(image)), cell)
+    return _traced(free, cell, "hallways")
+
+
+def _traced(free: np.ndarray, cell: float, name: str) -> Level:
     rings = sorted(_rings(_largest_part(free)), key=lambda ring: ring[:, 0].min())
-    return Level(shapely.Polygon(rings[0] * cell, [ring * cell for ring in rings[1:]]), name="ragged")
+    return Level(shapely.Polygon(rings[0] * cell, [ring * cell for ring in rings[1:]]), name=name)
 
 
 def _building(rng: np.random.Generator, cell: float) -> np.ndarray:
