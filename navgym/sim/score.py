@@ -10,6 +10,7 @@ from navgym.body.state import Bodies, gap_during_step
 from navgym.compiled import lean_kernel
 from navgym.level.barriers import Barriers
 from navgym.level.edges import Stop
+from navgym.world.raycast.small_levels import room_in_small_level
 from navgym.world.raycast.sweep import prefetch_next_level, room_in_level
 
 
@@ -63,6 +64,7 @@ class Step(NamedTuple):
     remaining_before: np.ndarray  # (W, B) metres to the goal
     remaining: np.ndarray  # (W, B)
     bubbles: np.ndarray  # (W, B) the room around each robot when it was last judged
+    blocks: np.ndarray  # the physics'
     ends_at_goal: bool
     ends_at_touch: bool
     has_outlines: bool  # then the score's gaps have been measured already
@@ -77,7 +79,8 @@ def blank_score(worlds: int, robots: int) -> Score:
 @lean_kernel
 def judge(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, step: Step, score: Score) -> None:
     for world in range(first_world, end_world):
-        prefetch_next_level(pool, bodies.level, world)
+        if not step.blocks.size:
+            prefetch_next_level(pool, bodies.level, world)
         for robot in range(score.outcome.shape[1]):
             score.acted[world, robot] = bodies.active[world, robot]
             score.out_of_time[world, robot] = False
@@ -112,7 +115,12 @@ def _measure_gaps(bodies: Bodies, pool: Barriers, step: Step, score: Score, worl
         body_gap, wall_gap = score.body_gap[world, robot], score.wall_gap[world, robot]
     else:
         body_gap = min(gap_during_step(bodies, world, robot), NOTICED_GAP)
-        wall_gap = 0.0 if step.touched[world, robot] else room_in_level(pool, level, x, y, radius, NOTICED_GAP)
+        if step.touched[world, robot]:
+            wall_gap = 0.0
+        elif step.blocks.size:
+            wall_gap = room_in_small_level(pool, step.blocks, level, x, y, radius, NOTICED_GAP)
+        else:
+            wall_gap = room_in_level(pool, level, x, y, radius, NOTICED_GAP)
     bubble.x, bubble.y, bubble.room = x, y, wall_gap
     touching = body_gap < 0 or step.touched[world, robot] != 0
     score.touches[world, robot] += touching and not score.touching[world, robot]

@@ -32,6 +32,7 @@ class Simulation(State):
             np.zeros(self.bodies.present.shape),
             self.aims.remaining,
             np.zeros(self.bodies.present.shape, BUBBLE),
+            self.physics.blocks,
             self.scenario.ends_at_goal,
             self.scenario.ends_at_touch,
             self.outlined is not None,

@@ -16,6 +16,7 @@ from navgym.world.outline_motion import Moves, find_touches
 from navgym.world.pace import SlowZones
 from navgym.world.raycast.bvh import LeafPool, pack_leaves, shorten_fans
 from navgym.world.raycast.fan_kernels import Scan, sweep_fans
+from navgym.world.raycast.small_levels import blocks_of, sweep_small_fans
 from navgym.world.raycast.sweep import room_in_level
 
 # No barrier that faces (x, y) is within `room` of the body's disc there.
@@ -50,6 +51,7 @@ class Shortcuts(NamedTuple):
 
 class Physics(Protocol):
     barriers: Barriers  # those that the bodies can touch
+    blocks: np.ndarray  # of those, if all levels are small
 
     def move(self, touched: np.ndarray, bubbles: np.ndarray | None = None, judged: int = 0) -> None:
         """Move each active body by its velocity for one step, sliding along barriers.
@@ -80,6 +82,7 @@ class BatchedWorld:
             clearance = _least_clearance(starts, levels.barriers)
             whole, small, large = zip(*(compiled.thinned(clearance) for compiled in levels.each), strict=True)
             self.barriers, self._small, self._large = join_levels(whole), pack_leaves(small), join_levels(large)
+        self.blocks = blocks_of(self.barriers)
 
     def move(self, touched: np.ndarray, bubbles: np.ndarray | None = None, judged: int = 0) -> None:
         if bubbles is None:
@@ -97,7 +100,10 @@ class BatchedWorld:
         run_on_cores(find_touches, len(moves.start), self.bodies, fleet.models, self.levels.barriers, moves, grain=64)
 
     def _sweep_part(self, first_world: int, end_world: int, bodies: Bodies, barriers: Barriers, scan: Scan) -> None:
-        sweep_fans(first_world, end_world, bodies, barriers, scan)
+        if barriers is self.barriers and self.blocks.size:
+            sweep_small_fans(first_world, end_world, bodies, barriers, self.blocks, scan)
+        else:
+            sweep_fans(first_world, end_world, bodies, barriers, scan)
         if self._small is not None and scan.sweeps_body:
             shorten_fans(first_world, end_world, bodies, self._small, scan)
 

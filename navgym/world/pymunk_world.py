@@ -17,6 +17,7 @@ from navgym.world.outline_motion import Moves, step_turn
 from navgym.world.physics import LevelPool
 from navgym.world.pymunk_outlines import OutlineProbe
 from navgym.world.raycast.fan_kernels import Scan, sweep_fans
+from navgym.world.raycast.small_levels import NO_BLOCKS
 
 
 class PymunkWorld:
@@ -24,6 +25,7 @@ class PymunkWorld:
 
     def __init__(self, bodies: Bodies, levels: LevelPool) -> None:
         self.bodies, self.levels, self.barriers = bodies, levels, levels.barriers
+        self.blocks = NO_BLOCKS
         self._discs: dict[int, Discs] = defaultdict(partial(Discs, bodies.radius.shape[1]))
         self._probes: dict[Robot, OutlineProbe] = {}
         self._no_levels = empty_plane().barriers._replace(roots=np.zeros(len(levels.each), np.int64))
@@ -78,8 +80,8 @@ class PymunkWorld:
 
 
 def _where(mask: np.ndarray) -> Iterator[tuple[int, int]]:
-    rows, columns = mask.nonzero()
-    return zip(rows.tolist(), columns.tolist(), strict=True)
+    rows, blocks = mask.nonzero()
+    return zip(rows.tolist(), blocks.tolist(), strict=True)
 
 
 class Discs:

@@ -51,9 +51,17 @@ def sweep_fans(first_world: int, end_world: int, bodies: Bodies, pool: Barriers,
             for offset in range(0, scan.directions.shape[1], PACKET):
                 packet, reach = aimed_packet(bodies, world, body, scan, offset)
                 reach = _meet_level(packet, reach, pool, bodies.level[world], pending)
-                for channel in range(scan.distances.shape[2]):
-                    distances = _meet_bodies(packet, reach, bodies, world, body, channel == 1)
-                    store_lanes(scan.distances[world, member, channel], offset, distances)
+                store_channels(packet, reach, bodies, world, member, scan, offset)
+
+
+@inline_kernel
+def store_channels(
+    packet: Packet, reach: Lanes, bodies: Bodies, world: int, member: int, scan: Scan, offset: int
+) -> None:
+    """Cut the level's distances at the other bodies, and put them in the scan."""
+    for channel in range(scan.distances.shape[2]):
+        distances = _meet_bodies(packet, reach, bodies, world, scan.first + member, channel == 1)
+        store_lanes(scan.distances[world, member, channel], offset, distances)
 
 
 @inline_kernel
@@ -106,7 +114,7 @@ def _meet_level(packet: Packet, reach: Lanes, pool: Barriers, level: int, pendin
             return reach
         for member in range(pool.nodes[leaf].first, pool.nodes[leaf].end):
             barrier = pool.barriers[np.uint32(member)]
-            reach = _meet_face(packet, reach, barrier) if barrier.length > 0 else _meet_corner(packet, reach, barrier)
+            reach = meet_face(packet, reach, barrier) if barrier.length > 0 else meet_corner(packet, reach, barrier)
 
 
 @inline_kernel
@@ -118,7 +126,7 @@ def _headings_that_meet(packet: Packet, reach: Lanes, node: np.record) -> int:
 
 
 @inline_kernel
-def _meet_face(packet: Packet, reach: Lanes, face: np.record) -> Lanes:
+def meet_face(packet: Packet, reach: Lanes, face: np.record) -> Lanes:
     x, y = packet.x - face.x, packet.y - face.y
     off = x * face.along_y - y * face.along_x
     if off < -SEAM or off > packet.range + packet.radius:
@@ -138,7 +146,7 @@ def _meet_face(packet: Packet, reach: Lanes, face: np.record) -> Lanes:
 
 
 @inline_kernel
-def _meet_corner(packet: Packet, reach: Lanes, corner: np.record) -> Lanes:
+def meet_corner(packet: Packet, reach: Lanes, corner: np.record) -> Lanes:
     x, y, radius = f32(corner.x - packet.x), f32(corner.y - packet.y), f32(packet.radius + corner.thickness)
     off_faces = max(y * corner.before_x - x * corner.before_y, y * corner.after_x - x * corner.after_y)
     if (corner.kind == WALL and off_faces < -SEAM) or x * x + y * y > (packet.range + radius) ** 2:

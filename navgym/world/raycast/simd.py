@@ -17,6 +17,7 @@ from navgym.compiled import inline_kernel
 from navgym.numba_internals import cgutils
 
 intrinsic: Any = extending.intrinsic  # its stubs make callers pass the context, which numba supplies
+CACHE_LINE = 64  # bytes
 Lanes = Any  # in annotations: lanes, or a plain number where that makes sense
 
 
@@ -188,8 +189,10 @@ def prefetch(context: Any, row: Any, index: Any) -> Any:
         address, whole = builder.gep(_address(context, builder, row, values[0])[0], [values[1]]), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, whole, whole, whole])
         to_read, into_every_cache, as_data = whole(0), whole(3), whole(1)
-        arguments = [builder.bitcast(address, cgutils.voidptr_t), to_read, into_every_cache, as_data]
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), arguments)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for offset in range(0, context.get_abi_sizeof(context.get_data_type(row.dtype)), CACHE_LINE):
+            line = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [whole(offset)])
+            builder.call(function, [line, to_read, into_every_cache, as_data])
 
     return types.void(row, types.intp), generate
 

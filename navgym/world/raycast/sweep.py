@@ -82,12 +82,17 @@ def room_in_level(pool: Barriers, level: int, x: float, y: float, radius: float,
             continue
         index += 1
         for member in range(node.first, node.first if node.second else node.end):
-            barrier = pool.barriers[member]
-            dx, dy = offset_from(barrier, x, y)
-            reach = barrier.thickness + (0.0 if barrier.kind == DROP else radius)
-            if dx * dx + dy * dy < (room + reach) ** 2 and faces(barrier, dx, dy):
-                room = max(math.sqrt(dx * dx + dy * dy) - reach, 0.0)
+            room = room_beside(pool.barriers[member], x, y, radius, room)
     return room
+
+
+@lean_kernel
+def room_beside(barrier: np.record, x: float, y: float, radius: float, at_most: float) -> float:
+    dx, dy = offset_from(barrier, x, y)
+    reach = barrier.thickness + (0.0 if barrier.kind == DROP else radius)
+    if dx * dx + dy * dy < (at_most + reach) ** 2 and faces(barrier, dx, dy):
+        return max(math.sqrt(dx * dx + dy * dy) - reach, 0.0)
+    return at_most
 
 
 @lean_kernel
