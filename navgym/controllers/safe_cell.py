@@ -151,7 +151,16 @@ def worst_side(path: np.ndarray, cell: Cell) -> tuple[complex, float]:
 
 
 @lean_kernel
-def is_clear(bodies: Bodies, world: int, body: int, path: np.ndarray, walls: Barriers) -> bool:
+def is_safe(
+    bodies: Bodies, world: int, body: int, command: complex, drive: int, cell: Cell, path: np.ndarray, walls: Barriers
+) -> bool:
+    """Whether the bot can take this command and still stop inside its cell and short of the walls. Fills in `path`."""
+    stopping_path(bodies, world, body, command, drive, path)
+    return worst_side(path, cell)[1] == 0 and _is_clear(bodies, world, body, path, walls)
+
+
+@lean_kernel
+def _is_clear(bodies: Bodies, world: int, body: int, path: np.ndarray, walls: Barriers) -> bool:
     radius = bodies.radius[world, body] + WALL_SKIN
     for corner in range(len(path) - 1):
         start, span = path[corner], path[corner + 1] - path[corner]

@@ -10,7 +10,7 @@ from navgym.body.state import Bodies
 from navgym.compiled import kernel, lean_kernel, run_on_cores
 from navgym.controllers.dodge import dodged
 from navgym.controllers.outline_shield import OutlineRequest, shield_outlines
-from navgym.controllers.safe_cell import Cell, Paths, Request, find_cell, is_clear, stopping_path, worst_side
+from navgym.controllers.safe_cell import Cell, Paths, Request, find_cell, is_safe, stopping_path, worst_side
 from navgym.controllers.team import Team
 from navgym.errors import NavgymError
 from navgym.geometry import dot, scaled, vector_at
@@ -79,12 +79,11 @@ def _shield_worlds(first_world: int, end_world: int, bodies: Bodies, walls: Barr
             for attempt in range(HALVINGS + 1):
                 tried = slowed(action, share if attempt < HALVINGS or safe != request.stop else 0.0, request.drive)
                 command = command_of(bodies, world, body, tried, request.drive)
-                stopping_path(bodies, world, body, command, request.drive, trial)
-                is_safe = worst_side(trial, cell)[1] == 0 and is_clear(bodies, world, body, trial, walls)
-                safe = tried if is_safe else safe
-                if is_safe and not attempt:
+                passes = is_safe(bodies, world, body, command, request.drive, cell, trial, walls)
+                safe = tried if passes else safe
+                if passes and not attempt:
                     break
-                share, step = share + (step if is_safe else -step), step / 2
+                share, step = share + (step if passes else -step), step / 2
             if request.dodges and wanted != 0:
                 safe = dodged(bodies, world, body, request, wanted, safe, cell, trial, walls)
             request.actions[world, member, 0], request.actions[world, member, 1] = safe.real, safe.imag

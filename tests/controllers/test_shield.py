@@ -123,6 +123,22 @@ def test_a_bot_dodges_a_walker_who_comes_at_it_from_any_side(bearing):
     assert not shielded(team, [(0, 0), (0, 0)]).any()
 
 
+@pytest.mark.parametrize(("behind", "speed"), [(0.9, 0.5), (3.0, 1.0)])
+def test_a_followed_bot_slows_well_before_a_wall(behind, speed):
+    """The wall is 0.3 m off, which 0.5 m/s covers in the six steps that the bot looks ahead."""
+    team = staged(hall(), [[[19.4, 5], [19.4 - behind, 5]]], [[[30, 5], [30, 5]]]).robots
+    team.teammates = np.array([[True, False]])
+    assert shielded(team, [(1, 0), (0, 0)])[0] == pytest.approx((speed, 0), abs=0.04)
+
+
+@pytest.mark.parametrize(("y", "swerves"), [(5.0, True), (1.0, False)])
+def test_by_a_wall_a_bot_holds_its_ground_for_longer(y, swerves):
+    """The walker would touch it in the second step."""
+    team = staged(hall(), [[[5, y], [5.78, y]]], [[[30, y], [30, y]]]).robots
+    team.bodies.velocity[0], team.teammates = [(0.1, 0), (-1, 0)], np.array([[True, False]])
+    assert (shielded(team, [(0.1, 0), (0, 0)])[0] != pytest.approx((0.1, 0))) == swerves
+
+
 def test_bots_that_dodge_walkers_still_touch_no_wall_and_no_teammate():
     options = {"size": 9.0, "obstacles": 4, "agents": 6, "walkers": 8, "walkers_see_robot": False, "time_limit": 20}
     pool, gaps = CasePool(make_scenario("obstacles", **options).cases("train", range(12))), []

@@ -36,9 +36,9 @@ def hallways(rng: np.random.Generator) -> Level:
     image = Image.new("1", (math.ceil(SPREAD / cell),) * 2)
     pen, rooms = ImageDraw.Draw(image), [Frame(SPREAD / 2, SPREAD / 2, rng.uniform(0, math.pi / 2))]
 
-    def paint(frame: Frame, length: float, width: float, free: bool = True) -> None:
+    def paint(frame: Frame, length: float, width: float) -> None:
         corners = [frame.point(x * length / 2, y * width / 2) for x, y in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
-        pen.polygon([(x / cell, y / cell) for x, y in corners], fill=free)
+        pen.polygon([(x / cell, y / cell) for x, y in corners], fill=True)
 
     for _ in range(20 * count):
         last, length = rooms[rng.integers(len(rooms))], rng.uniform(*HALLWAY_LENGTHS)
