@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 TUNED = ("orca-tuned", "rvo-tuned", "hrvo-tuned", "dwa-tuned", "social-force-tuned")
-QUICK = ("orca-tuned", "dwa")  # for rows where five searches, of minutes each, would say little more
+ALWAYS_TRIED = ("orca-tuned", "dwa")  # a brief search can miss what these find
+STRONGEST = "strongest baseline"
 FULLY_TUNED = ("circle-crossing", "open-crowd", "level willow walkers=20")
 FILES = {
     "worlds": "data=barn",
@@ -22,7 +23,7 @@ class Row(NamedTuple):
     training: str = ""  # the arguments of `navgym train`
     figures: str = ""  # more to show, by name
     world: str = "pymunk"
-    baselines: tuple[str, ...] = TUNED  # of which the strongest is shown
+    has_baseline: bool = True
 
 
 def _seeds(arguments: str) -> list[str]:
@@ -45,13 +46,13 @@ BENCHMARKS = {
 TRAINED = [
     Row("obstacles", 500, "obstacles"),
     Row("obstacles", 500, "obstacles --algorithm sac"),
-    Row("obstacles drive=differential", 500, "obstacles --set drive=differential", baselines=(*QUICK, "rvo-tuned")),
-    Row("terrain", 300, "terrain", baselines=QUICK),
-    Row("wander", 200, "wander", "cells", baselines=()),
-    Row("tight-circle", 100, "tight-circle", "episode_success", baselines=QUICK),
-    Row("rooms walkers=10", 200, "rooms", baselines=QUICK),
-    Row("level willow", 200, "rooms", baselines=QUICK),
-    Row("level nav2_depot", 200, "rooms", baselines=QUICK),
+    Row("obstacles drive=differential", 500, "obstacles --set drive=differential"),
+    Row("terrain", 300, "terrain"),
+    Row("wander", 200, "wander", "cells", has_baseline=False),
+    Row("tight-circle", 100, "tight-circle", "episode_success"),
+    Row("rooms walkers=10", 200, "rooms"),
+    Row("level willow", 200, "rooms"),
+    Row("level nav2_depot", 200, "rooms"),
 ]
 ROBOT_CIRCLE = [
     Row(f"robot-circle agents={count}", 50, "robot-circle", "extra_time") for count in (4, 6, 8, 10, 12, 15, 20)
@@ -71,11 +72,12 @@ GENERAL = [
     Row("corridor", 100),
     Row("doorway width=1.0", 100),
     Row("crossroads", 100),
-    Row("obstacles", 500, world="batched"),
+    Row("doorway", 100),
 ]
-GENERAL += [Row("doorway", 100, baselines=QUICK)] + [
-    Row(test, cases, world="batched", baselines=QUICK)
+GENERAL += [
+    Row(test, cases, world="batched")
     for test, cases in {
+        "obstacles": 500,
         "terrain": 300,
         "level nav2_depot walkers=20": 300,
         "level den520d walkers=20": 300,
@@ -94,7 +96,7 @@ GENERAL += [Row("doorway", 100, baselines=QUICK)] + [
 COMPARISONS = {
     "general-robot": (
         [Row(f"barn worlds guide=memory robot={robot}", 50, figures="score") for robot in ("jackal", "f1tenth")],
-        ["general-robot", "dwa-tuned", "dwa", "straight"],
+        ["general-robot", STRONGEST, "straight"],
     ),
     "general-diffdrive": (
         [
@@ -102,11 +104,11 @@ COMPARISONS = {
             Row("obstacles drive=differential", 500),
             *(Row(f"barn worlds guide={guide}", 50, figures="score") for guide in ("navmesh", "none")),
         ],
-        ["general-diffdrive", *QUICK, "straight"],
+        ["general-diffdrive", STRONGEST, "straight"],
     ),
     "no-map": (
         [Row(f"rooms guide={guide}", 500, world="batched") for guide in ("memory", "none")],
-        ["general", "dwa", "orca"],
+        ["general", STRONGEST],
     ),
     "scan": (
         [Row(scenario, 500, world="batched") for scenario in ("obstacles", "dense-crossing")],
@@ -117,13 +119,13 @@ COMPARISONS = {
             Row("gather", 10, figures="group_width time_to_rest", world="batched"),
             Row("errands", 3, figures="touches goals_per_minute longest_stall", world="batched"),
         ],
-        ["general", "orca-tuned", "orca"],
+        ["general", STRONGEST, "orca"],
     ),
     "wheeled-games": (
         [
             Row("gather drive=differential", 10, figures="group_width time_to_rest", world="batched"),
             Row("errands drive=differential", 3, figures="touches goals_per_minute longest_stall", world="batched"),
         ],
-        ["general-diffdrive:shield=true", "orca:shield=true"],
+        ["general-diffdrive:shield=true", STRONGEST, "orca:shield=true"],
     ),
 }

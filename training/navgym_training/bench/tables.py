@@ -28,6 +28,7 @@ from navgym_agents import load_controller
 from navgym_agents.baselines.tuned import Tuned
 from navgym_agents.baselines.tuning import spelt_out, tune
 from navgym_training.bench.table_rows import (
+    ALWAYS_TRIED,
     BENCHMARKS,
     COMPARISONS,
     FILES,
@@ -35,6 +36,7 @@ from navgym_training.bench.table_rows import (
     GENERAL,
     NETWORKS,
     ROBOT_CIRCLE,
+    STRONGEST,
     TRAINED,
     TUNED,
     Row,
@@ -86,10 +88,10 @@ class Results:
             figures = self.of(row, entry[1], row.world if row.test in BENCHMARKS else "batched")
             return figures["success"], -(figures["time"] or np.inf)
 
-        if row.test in FULLY_TUNED or row.baselines != TUNED:
-            return max(((name, name) for name in row.baselines), key=merit)
+        if row.test in FULLY_TUNED:
+            return max(((name, name) for name in TUNED), key=merit)
         best = max(((name, self._briefly_tuned(row, name)) for name in TUNED), key=merit)
-        return max((best[0], best[0]), best, key=merit)
+        return max(*((name, name) for name in (best[0], *ALWAYS_TRIED)), best, key=merit)
 
     def _briefly_tuned(self, row: Row, name: str) -> str:
         method, words = name.removesuffix("-tuned"), " ".join(word for word in row.test.split() if word not in FILES)
@@ -145,6 +147,12 @@ def _cell(figures: Figures, row: Row) -> str:
 
 
 def _played(results: Results, row: Row, controller: str) -> str:
+    def strongest() -> str:
+        name, settings = results.strongest(row)
+        return f"`{name}` {_cell(results.of(row, settings), row)}"
+
+    if controller == STRONGEST:
+        return _or_missing(strongest) if row.has_baseline else "none applies"
     return _or_missing(lambda: _cell(results.of(row, controller), row))
 
 
@@ -154,11 +162,7 @@ def _trained(results: Results, row: Row, arguments: str) -> list[str]:
 
 
 def _rivals(results: Results, row: Row) -> list[str]:
-    def strongest() -> str:
-        name, controller = results.strongest(row)
-        return f"`{name}` {_cell(results.of(row, controller), row)}" + " †" * (row.baselines != TUNED)
-
-    return [_or_missing(strongest) if row.baselines else "none applies", _played(results, row, "straight")]
+    return [_played(results, row, controller) for controller in (STRONGEST, "straight")]
 
 
 def _benchmark(results: Results, name: str) -> Iterator[list[str]]:
@@ -169,7 +173,7 @@ def _benchmark(results: Results, name: str) -> Iterator[list[str]]:
 
 
 def _specialists(results: Results) -> Iterator[list[str]]:
-    yield ["`navgym train`", "scored on", "cases", "training", "learned", "strongest baseline", "`straight`"]
+    yield ["`navgym train`", "scored on", "cases", "training", "learned", STRONGEST, "`straight`"]
     for row in TRAINED:
         names = [f"`{row.training}`", f"`{row.test}`", str(row.cases)]
         yield [*names, *_trained(results, row, row.training), *_rivals(results, row)]
@@ -185,9 +189,9 @@ def _networks(results: Results) -> Iterator[list[str]]:
 
 
 def _robot_circle(results: Results) -> Iterator[list[str]]:
-    yield ["scenario", "training", "learned", "`orca-tuned`"]
+    yield ["scenario", "training", "learned", STRONGEST]
     for row in ROBOT_CIRCLE:
-        yield [f"`{row.test}`", *_trained(results, row, row.training), _played(results, row, "orca-tuned")]
+        yield [f"`{row.test}`", *_trained(results, row, row.training), _played(results, row, STRONGEST)]
 
 
 def _names(row: Row) -> list[str]:
@@ -196,14 +200,14 @@ def _names(row: Row) -> list[str]:
 
 def _comparison(results: Results, name: str) -> Iterator[list[str]]:
     rows, controllers = COMPARISONS[name]
-    yield ["scenario", "cases", *(f"`{controller}`" for controller in controllers)]
+    yield ["scenario", "cases", *(each if each == STRONGEST else f"`{each}`" for each in controllers)]
     yield from ([*_names(row), *(_played(results, row, each) for each in controllers)] for row in rows)
 
 
 def _general(results: Results) -> Iterator[list[str]]:
     """Bold is success that is significantly below general-v1's on the same cases."""
     policies = ("general", "general-v1")
-    yield ["scenario", "cases", *(f"`{name}`" for name in policies), "strongest baseline", "`straight`"]
+    yield ["scenario", "cases", *(f"`{name}`" for name in policies), STRONGEST, "`straight`"]
     for row in GENERAL:
         cells = [_played(results, row, name) for name in policies]
         if MISSING not in cells:
