@@ -8,7 +8,6 @@ from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from navgym.errors import NavgymError
 from navgym.robot import load_robot
@@ -147,7 +146,9 @@ def _stamp(message: Any) -> float:
     return message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
 
 
-def _rotation(owner: str, quaternion: Any) -> Rotation:
+def _rotation(owner: str, quaternion: Any) -> Any:
+    from scipy.spatial.transform import Rotation  # slow to import, and every command loads this module
+
     numbers = [quaternion.x, quaternion.y, quaternion.z, quaternion.w]
     if not 0.9 < math.hypot(*numbers) < 1.1:
         raise NavgymError(f"{owner}'s rotation must be a unit quaternion, not {numbers}.")
