@@ -39,7 +39,7 @@ BENCHMARKS = {
     ),
     "open-crowd": (
         Row("open-crowd", 500, figures="intrusion"),
-        [*_seeds("open-crowd"), "open-crowd-polite"],
+        [*_seeds("open-crowd"), *_seeds("open-crowd-polite")],
         ["general", "general-v1", *TUNED, "straight"],
     ),
 }
