@@ -10,7 +10,7 @@ from navgym.body.state import Bodies, gap_during_step
 from navgym.compiled import lean_kernel
 from navgym.level.barriers import Barriers
 from navgym.level.edges import Stop
-from navgym.world.raycast.small_levels import room_in_small_level
+from navgym.world.raycast.small_levels import prefetch_next_blocks, room_in_small_level
 from navgym.world.raycast.sweep import prefetch_next_level, room_in_level
 
 
@@ -79,7 +79,9 @@ def blank_score(worlds: int, robots: int) -> Score:
 @lean_kernel
 def judge(first_world: int, end_world: int, bodies: Bodies, pool: Barriers, step: Step, score: Score) -> None:
     for world in range(first_world, end_world):
-        if not step.blocks.size:
+        if step.blocks.size:
+            prefetch_next_blocks(pool, step.blocks, bodies.level, world)
+        else:
             prefetch_next_level(pool, bodies.level, world)
         for robot in range(score.outcome.shape[1]):
             score.acted[world, robot] = bodies.active[world, robot]

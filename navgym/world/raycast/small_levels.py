@@ -55,7 +55,7 @@ def sweep_small_fans(
     """Gives what `sweep_fans` gives."""
     faces, corners = stack_memory(np.uint32, MOST_BARRIERS), stack_memory(np.uint32, MOST_BARRIERS)
     for world in range(first_world, end_world):
-        _prefetch_next_blocks(pool, blocks, bodies.level, world)
+        prefetch_next_blocks(pool, blocks, bodies.level, world)
         level = bodies.level[world]
         root = pool.nodes[pool.roots[level]]
         for member in range(scan.distances.shape[1]):
@@ -93,7 +93,7 @@ def room_in_small_level(
 
 
 @inline_kernel
-def _prefetch_next_blocks(pool: Barriers, blocks: np.ndarray, levels: np.ndarray, world: int) -> None:
+def prefetch_next_blocks(pool: Barriers, blocks: np.ndarray, levels: np.ndarray, world: int) -> None:
     """Ask for the next world's blocks, and for the node that says where those of the one after it are."""
     prefetch(pool.nodes, pool.roots[levels[min(world + 2, len(levels) - 1)]])
     level = levels[min(world + 1, len(levels) - 1)]
