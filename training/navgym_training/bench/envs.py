@@ -26,11 +26,15 @@ WILLOW = "ros/willow/willow-2010-02-18-0.10.yaml"
 
 def measure(data: Path | None) -> list[Figure]:
     """`data` is the folder that holds the ROS map willow. Without it, generated scan-like maps stand in."""
-    loop, single, with_resets = single_rates()
     willow = data / WILLOW if data and (data / WILLOW).is_file() else None
     large = {"level": willow} if willow else {"levels": min(LEVELS, 16)}
     steps = [batched_step("Obstacles"), batched_step("Level", **large), batched_step("Terrain")]
-    rounds = [[calls_per_second(step, 0.2, 1) for step in steps] for _ in range(ROUNDS)]
+    single_env = SingleEnvTimer()
+    rounds = []
+    for _ in range(ROUNDS):  # all take turns, so that a busy moment falls on all alike
+        single_env.time_round()
+        rounds.append([calls_per_second(step, 0.2, 1) for step in steps])
+    loop, single, with_resets = single_env.rates()
     obstacles, level, terrain = (WORLDS * np.median(rounds, axis=0)).tolist()
     batch, map_name = f"{WORLDS:,} worlds, resets counted", "willow" if willow else "generated maps (willow not given)"
     return [
@@ -59,23 +63,30 @@ def batched_step(scenario: str, **options: Any) -> Callable[[], object]:
     return lambda: env.step(next(actions))
 
 
-def single_rates() -> tuple[float, float, float]:
-    """Steps a second of the loop, of the env, and of the env with its resets. Each episode's median time counts."""
-    env, actions = gymnasium.make("navgym/Obstacles-v0"), drifting_actions(2000)
-    seconds, steps = np.empty((ROUNDS, SCENES, 3)), np.zeros((SCENES, 3))
-    loops = [PlainLoop(case) for case in make_scenario("obstacles").cases("test", range(SCENES))]
-    plain_actions = actions.tolist()
-    for turn, scene in itertools.product(range(ROUNDS), range(SCENES)):
-        began = time.perf_counter()
-        steps[scene, 0] = loops[scene].play(plain_actions)
-        looped = time.perf_counter()
-        env.reset(options={"case": scene})
-        started = time.perf_counter()
-        steps[scene, 1:] = play_env(env, actions)
-        ended = time.perf_counter()
-        seconds[turn, scene] = looped - began, ended - started, ended - looped
-    loop, single, with_resets = (steps.sum(axis=0) / np.median(seconds, axis=0).sum(axis=0)).tolist()
-    return loop, single, with_resets
+class SingleEnvTimer:
+    """Plays the same scenes with the plain loop and with the single env."""
+
+    def __init__(self) -> None:
+        self.env, self.actions = gymnasium.make("navgym/Obstacles-v0"), drifting_actions(2000)
+        self.loops = [PlainLoop(case) for case in make_scenario("obstacles").cases("test", range(SCENES))]
+        self.steps, self.seconds = np.zeros((SCENES, 3)), list[np.ndarray]()
+
+    def time_round(self) -> None:
+        plain_actions, seconds = self.actions.tolist(), np.empty((SCENES, 3))
+        for scene, loop in enumerate(self.loops):
+            began = time.perf_counter()
+            self.steps[scene, 0] = loop.play(plain_actions)
+            looped = time.perf_counter()
+            self.env.reset(options={"case": scene})
+            started = time.perf_counter()
+            self.steps[scene, 1:] = play_env(self.env, self.actions)
+            ended = time.perf_counter()
+            seconds[scene] = looped - began, ended - started, ended - looped
+        self.seconds.append(seconds)
+
+    def rates(self) -> list[float]:
+        """Steps a second of the loop, of the env, and of the env with its resets. Each episode's median time counts."""
+        return (self.steps.sum(axis=0) / np.median(self.seconds, axis=0).sum(axis=0)).tolist()
 
 
 def play_env(env: gymnasium.Env[Any, Any], actions: np.ndarray) -> int:
