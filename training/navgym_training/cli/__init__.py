@@ -1,6 +1,8 @@
 """The `navgym` command."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -38,6 +40,9 @@ def main(words: Sequence[str] | None = None) -> int:
     parsed = build_parser(words[0] if words else None).parse_args(words)
     # The matrices are small: numpy's spinning threads would only take cores from the kernels and from torch.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # else Python spends a second on collecting torch and numba as it exits
+    if words[0] == "train":
+        gc.set_threshold(20_000)  # it makes modules and levels that last, which frequent collections would only revisit
     try:
         from navgym.errors import NavgymError
         from navgym.files import guarding_inputs
