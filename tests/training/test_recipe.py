@@ -91,7 +91,7 @@ def test_only_format_2_means_the_scorer_and_a_saved_recipe_keeps_its_network(hea
 
 def test_choosing_the_other_network_takes_its_own_settings_and_keeps_the_rest():
     learner = load_recipe("circle-crossing", {"learner.network": "mlp"}).learner
-    assert (learner.network, learner.hidden, learner.steps, learner.levels) == ("mlp", (128, 128), 3_000_000, 400)
+    assert (learner.network, learner.hidden, learner.steps, learner.levels) == ("mlp", (128, 128), 3_000_000, 1000)
     assert load_recipe("rooms", {"learner.network": "scorer"}).learner.hidden == (16, 16)
 
 
