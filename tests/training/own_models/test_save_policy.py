@@ -19,7 +19,7 @@ def env(**options):
 
 def ppo(on=None, **policy_kwargs):
     sde = "squash_output" in policy_kwargs
-    return sb3.PPO("MlpPolicy", on or env(), n_steps=8, batch_size=16, use_sde=sde, policy_kwargs=policy_kwargs)
+    return sb3.PPO("MlpPolicy", on or env(), n_steps=8, batch_size=16, use_sde=sde, policy_kwargs=policy_kwargs, seed=0)
 
 
 class Extractor(BaseFeaturesExtractor):
@@ -55,16 +55,15 @@ class Written(nn.Module):
 )
 def test_a_saved_model_acts_as_the_model_does(make, tmp_path):
     torch.manual_seed(0)
-    torch.manual_seed(0)
     model = make()
+    normaliser = model.get_vec_normalize_env()
+    seen = normaliser.normalize_obs(SEEN) if normaliser else SEEN
     if hasattr(model.policy, "action_net"):
         model.policy.action_net.weight.data *= 100
-        if isinstance(model.policy.features_extractor, Extractor):  # else one action is always clipped
-            latent = model.policy.mlp_extractor.forward_actor(model.policy.extract_features(torch.as_tensor(SEEN)))
-            model.policy.action_net.bias.data -= model.policy.action_net(latent).mean(0)
+        latent = model.policy.mlp_extractor.forward_actor(model.policy.extract_features(torch.as_tensor(seen)))
+        model.policy.action_net.bias.data -= model.policy.action_net(latent).mean(0)  # else an action is always clipped
     save_policy(model, tmp_path / "mine.safetensors")
-    normaliser = model.get_vec_normalize_env()
-    expected, _ = model.predict(normaliser.normalize_obs(SEEN) if normaliser else SEEN, deterministic=True)
+    expected, _ = model.predict(seen, deterministic=True)
     assert expected.std(axis=0).min() > 1e-3
     assert load_controller(tmp_path / "mine.safetensors")(SEEN) == pytest.approx(expected, abs=1e-5)
     assert load_torch(tmp_path / "mine.safetensors")(torch.tensor(SEEN)).detach() == pytest.approx(expected, abs=1e-5)
