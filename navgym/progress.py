@@ -15,19 +15,19 @@ REPEAT_SECONDS = 5.0
 
 
 @dataclass(eq=False)
-class Step:
+class Activity:
     name: str
     share_done: float | None = None
     began: float = field(default_factory=time.monotonic)
 
 
-_steps: list[Step] = []  # those under way, outermost first
+_steps: list[Activity] = []  # those under way, outermost first
 
 
 @contextlib.contextmanager
-def step(name: str) -> Iterator[Step]:
+def step(name: str) -> Iterator[Activity]:
     """Name work that may take seconds. It costs about a microsecond."""
-    _steps.append(current := Step(name))
+    _steps.append(current := Activity(name))
     try:
         yield current
     finally:
@@ -63,10 +63,10 @@ def _report(finished: threading.Event) -> None:
 
 class _Compiling(event.Listener):
     def __init__(self) -> None:
-        self._nested: list[Step] = []
+        self._nested: list[Activity] = []
 
     def on_start(self, _: Any) -> None:
-        self._nested.append(Step("Compiling kernels, which later runs reuse"))
+        self._nested.append(Activity("Compiling kernels, which later runs reuse"))
         _steps.append(self._nested[-1])
 
     def on_end(self, _: Any) -> None:

@@ -61,7 +61,7 @@ def test_before_a_pillar_general_keeps_to_its_last_command_while_its_velocity_la
     assert side * policy([*np.tile(np.sqrt(distances / 5), 2), *own.values()])[1] > 0.5
 
 
-@pytest.mark.parametrize("name", ["general", "general-v1", "general-diffdrive"])
+@pytest.mark.parametrize("name", ["general", "general-diffdrive"])
 def test_a_shipped_policy_is_small_and_comes_from_its_recipe(name, tmp_path):
     (tmp_path / "recorded.toml").write_text(tomli_w.dumps(load_controller(name).about["recipe"]))
     assert load_recipe(tmp_path / "recorded.toml") == load_recipe(name)

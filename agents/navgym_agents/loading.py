@@ -42,11 +42,6 @@ def general() -> PolicyRunner:
     return PolicyRunner(_shipped("general"))
 
 
-def general_v1() -> PolicyRunner:
-    """The first release's pretrained policy for a holonomic body."""
-    return PolicyRunner(_shipped("general-v1"))
-
-
 def general_diffdrive() -> PolicyRunner:
     """The pretrained policy for a differential drive."""
     return PolicyRunner(_shipped("general-diffdrive"))
@@ -64,6 +59,5 @@ def _shipped(name: str) -> Policy:
 
 register_controller(POLICY_FILE, policy_file)
 register_controller("general", general)
-register_controller("general-v1", general_v1)
 register_controller("general-diffdrive", general_diffdrive)
 register_controller("general-robot", general_robot)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from navgym.behaviour.model import STATE_NAMES, CrowdModel, Planner
+from navgym.behaviour.model import STATE_NAMES, CrowdModel, GaitPlanner
 from navgym.controllers import Controller, Team, make_controller, register_controller
 from navgym.errors import NavgymError
 from navgym.options import build
@@ -23,7 +23,7 @@ class Behaviour(Controller):
             raise NavgymError("options go with a controller's name, as in behaviour:avoid=orca,options.margin=0.1.")
         settings = ",".join(f"{key}={value}" for key, value in (options or {}).items())
         self.local: Controller = make_controller(f"{avoid}:{settings}" if settings else avoid)
-        self.planner = Planner(build(CrowdModel, model, "behaviour"), 0)
+        self.planner = GaitPlanner(build(CrowdModel, model, "behaviour"), 0)
 
     @property
     def states(self) -> np.ndarray:
@@ -49,7 +49,7 @@ class Behaviour(Controller):
 
     def _resize(self, count: int) -> None:
         if len(self.planner.state) != count:
-            self.planner = Planner(self.planner.model, count)
+            self.planner = GaitPlanner(self.planner.model, count)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 from navgym.body.state import Aims, Bodies
 from navgym.compiled import lean_kernel
 from navgym.controllers import Team
-from navgym.crowd.neighbors import FOUND, Grid, build_grid, nearest
+from navgym.crowd.neighbors import FOUND, NeighborGrid, build_grid, nearest
 from navgym.geometry import cross, dot, unit, vector_at
 
 NEIGHBORS = 12
@@ -27,7 +27,7 @@ def headways(team: Team, reach: float, lane: float) -> np.ndarray:
 
 
 @lean_kernel
-def _measure(bodies: Bodies, aims: Aims, grid: Grid, lane: float, found: np.ndarray, gaps: np.ndarray) -> None:
+def _measure(bodies: Bodies, aims: Aims, grid: NeighborGrid, lane: float, found: np.ndarray, gaps: np.ndarray) -> None:
     for world in range(gaps.shape[0]):
         for body in range(gaps.shape[1]):
             if not bodies.active[world, body]:

@@ -91,7 +91,7 @@ class CrowdModel:
         return np.select([applies for applies, _ in rules], [int(then) for _, then in rules], state)
 
 
-class Planner:
+class GaitPlanner:
     """Senses and plans for `count` bots. Its arrays have a team's rows."""
 
     def __init__(self, model: CrowdModel, count: int) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from navgym.body.drives import HOLONOMIC, command_of, slowed
 from navgym.body.state import Bodies
 from navgym.compiled import lean_kernel
-from navgym.controllers.safe_cell import Cell, Request, is_safe
+from navgym.controllers.safe_cell import Cell, ShieldRequest, is_safe
 from navgym.geometry import dot, length, scaled, shortened, unit, vector_at
 from navgym.level.barriers import Barriers
 from navgym.world.raycast.sweep import room_in_level, sweep_level
@@ -43,7 +43,7 @@ def dodged(
     bodies: Bodies,
     world: int,
     body: int,
-    request: Request,
+    request: ShieldRequest,
     wanted: complex,
     safe: complex,
     cell: Cell,
@@ -72,7 +72,7 @@ def dodged(
 
 
 @lean_kernel
-def _is_confined(bodies: Bodies, world: int, body: int, request: Request, walls: Barriers) -> bool:
+def _is_confined(bodies: Bodies, world: int, body: int, request: ShieldRequest, walls: Barriers) -> bool:
     """Whether both a wall and a body that is no teammate are near."""
     place, radius = vector_at(bodies.position, world, body), bodies.radius[world, body]
     for other in range(bodies.radius.shape[1]):
@@ -96,7 +96,7 @@ def _wall_cost(bodies: Bodies, world: int, body: int, walls: Barriers, velocity:
 
 @lean_kernel
 def _threat(
-    bodies: Bodies, world: int, body: int, request: Request, velocity: complex, caution: Caution, room: float
+    bodies: Bodies, world: int, body: int, request: ShieldRequest, velocity: complex, caution: Caution, room: float
 ) -> float:
     """The cost of the room that this velocity lacks, if the others keep theirs."""
     dt, place, total = bodies.dt[world], vector_at(bodies.position, world, body), 0.0

@@ -25,7 +25,7 @@ SKIN = 0.005  # metres of a gap that are never used
 WALL_SKIN = 0.002  # metres on the radius, so that no run of shallow steps ends in a graze
 
 
-class Request(NamedTuple):
+class ShieldRequest(NamedTuple):
     first: int
     drive: int  # its code
     stop: complex  # the action that stands still
@@ -77,7 +77,7 @@ def stopping_path(bodies: Bodies, world: int, body: int, command: complex, drive
 
 
 @lean_kernel
-def find_cell(bodies: Bodies, world: int, body: int, request: Request, stopping: Paths, cell: Cell) -> int:
+def find_cell(bodies: Bodies, world: int, body: int, request: ShieldRequest, stopping: Paths, cell: Cell) -> int:
     """Fill in a side for each body that is near enough to matter, and count them."""
     paths, extents = stopping
     top_speed, own, sides = (

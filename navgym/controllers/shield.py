@@ -10,7 +10,7 @@ from navgym.body.state import Bodies
 from navgym.compiled import kernel, lean_kernel, run_on_cores
 from navgym.controllers.dodge import dodged
 from navgym.controllers.outline_shield import OutlineRequest, shield_outlines
-from navgym.controllers.safe_cell import Cell, Paths, Request, find_cell, is_safe, stopping_path, worst_side
+from navgym.controllers.safe_cell import Cell, Paths, ShieldRequest, find_cell, is_safe, stopping_path, worst_side
 from navgym.controllers.team import Team
 from navgym.errors import NavgymError
 from navgym.geometry import dot, scaled, vector_at
@@ -35,7 +35,7 @@ def shielded(team: Team, actions: object, dodges: bool = True) -> np.ndarray:
     teammates = visible if team.teammates is None else team.teammates
     drive = team.drive_kind
     dodges = dodges and team.teammates is not None and drive.code == HOLONOMIC
-    request = Request(team.first, drive.code, drive.stop, visible, teammates, team.checked(actions), dodges)
+    request = ShieldRequest(team.first, drive.code, drive.stop, visible, teammates, team.checked(actions), dodges)
     run_on_cores(_shield_worlds, team.shape[0], team.bodies, team.barriers, request, grain=max(2048 // team.count, 1))
     return request.actions.reshape(len(team), 2)
 
@@ -58,7 +58,7 @@ class Shielded:
 
 
 @kernel
-def _shield_worlds(first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: Request) -> None:
+def _shield_worlds(first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: ShieldRequest) -> None:
     count, corners = bodies.radius.shape[1], bodies.commands.shape[2] + 2
     paths, trial = np.empty((count, corners), np.complex128), np.empty(corners, np.complex128)
     normals, limits, extents = np.empty(count, np.complex128), np.empty(count), np.zeros(count)

@@ -11,7 +11,7 @@ from navgym.body import Body
 from navgym.compiled import lean_kernel, run_on_cores
 from navgym.crowd.avoid import Agents, Avoidance, avoid
 from navgym.crowd.checks import as_amounts, as_indices, as_vectors, require_walkable
-from navgym.crowd.defaults import Usual, parts_of_step, settings_for
+from navgym.crowd.defaults import parts_of_step, settings_for
 from navgym.crowd.seeking import Seekers
 from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.geometry import as_complex, as_pairs
@@ -42,9 +42,9 @@ class Crowd:
         method: str = "orca",
         level: Level | None = None,
         velocities: ArrayLike | None = None,
-        neighbor_distance: float = Usual(5.0),
+        neighbor_distance: float | None = None,
         max_neighbors: int = 10,
-        horizon: float = Usual(5.0),
+        horizon: float | None = None,
         *,
         priority: ArrayLike = 1.0,
         goals: ArrayLike | None = None,
@@ -57,8 +57,11 @@ class Crowd:
             raise NavgymError(f"level must be a Level, such as navgym.load_level(path) gives, not {level!r:.80}.")
         for name in avoidance:
             require_choice("Crowd option", name, (field.name for field in dataclasses.fields(Avoidance)))
-        self._given: dict[str, Any] = avoidance | {"method": method, "neighbor_distance": neighbor_distance}
-        self._given |= {"max_neighbors": max_neighbors, "horizon": horizon}
+        self._given: dict[str, Any] = avoidance | {"method": method, "max_neighbors": max_neighbors}
+        if neighbor_distance is not None:
+            self._given["neighbor_distance"] = neighbor_distance
+        if horizon is not None:
+            self._given["horizon"] = horizon
         Avoidance(**self._given)
         self._dt, self._level, self._steps, self._next_id = float(dt), level, 0, 0
         self._barriers = compile_level(level, body or Body())

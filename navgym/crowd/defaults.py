@@ -12,10 +12,6 @@ PERSON = 0.6  # metres; up to this radius the usual lengths serve
 LONGEST_STRIDE, MOST_PARTS = 0.5, 32  # a goal-seeking step of more metres than this is taken in parts
 
 
-class Usual(float):
-    """A default that suits people in metres, and is scaled for other agents. The same number given by a user is not."""
-
-
 def size_of(radius: np.ndarray) -> float:
     """How many times larger than people the agents are."""
     largest = float(radius.max(initial=0.0))
@@ -33,9 +29,9 @@ def settings_for(
     """`given` are keywords of Avoidance."""
     largest, fastest, size = float(radius.max(initial=0.0)), float(max_speed.max(initial=0.0)), size_of(radius)
     tempo = size / fastest if size > 1 and fastest else 1.0  # a person's second
-    fitted = {name: value for name, value in given.items() if not isinstance(value, Usual)}
-    fitted.setdefault("neighbor_distance", max(given["neighbor_distance"], 4 * largest + fastest * max(1.0, 4 * dt)))
-    fitted.setdefault("horizon", max(given["horizon"] * tempo, 2 * dt))
+    fitted = dict(given)
+    fitted.setdefault("neighbor_distance", max(Avoidance.neighbor_distance, 4 * largest + fastest * max(1.0, 4 * dt)))
+    fitted.setdefault("horizon", max(Avoidance.horizon * tempo, 2 * dt))
     fitted.setdefault("wall_horizon", Avoidance.wall_horizon * tempo if seeks_goals else fitted["horizon"])
     fitted.setdefault("penalty_weight", Avoidance.penalty_weight * size)
     return Avoidance(**fitted)

@@ -20,7 +20,7 @@ MEMBER = np.dtype([("x", "f8"), ("y", "f8"), ("body", "i8")])
 FOUND = np.dtype([("distance_squared", "f8"), ("body", "i8")])
 
 
-class Grid(NamedTuple):
+class NeighborGrid(NamedTuple):
     """The bodies of W worlds, sorted by place. Visiting them in this order keeps neighbours in the cache."""
 
     layout: np.ndarray  # (W,) LAYOUT
@@ -30,7 +30,7 @@ class Grid(NamedTuple):
 
 
 @kernel
-def build_grid(position: np.ndarray, visible: np.ndarray, reach: float, wanted: int) -> Grid:
+def build_grid(position: np.ndarray, visible: np.ndarray, reach: float, wanted: int) -> NeighborGrid:
     """A grid over (W, B, 2) positions, sized for finding about `wanted` visible bodies within `reach`."""
     worlds, bodies = visible.shape
     bins = 1 if bodies <= ONE_CELL_UP_TO else 4 * bodies
@@ -38,7 +38,7 @@ def build_grid(position: np.ndarray, visible: np.ndarray, reach: float, wanted: 
     members = np.empty((worlds, bodies), MEMBER)
     starts = np.empty((worlds, bins + 2), np.int32)
     bin_of = np.empty(bodies, np.int32)
-    grid = Grid(layout, members, starts, reach)
+    grid = NeighborGrid(layout, members, starts, reach)
     for world in range(worlds):
         _lay_out(layout[world], position[world], visible[world], reach, max(wanted / 3, 1.0), bins)
         _sort_into_bins(grid, world, position[world], visible[world], bin_of)
@@ -86,7 +86,9 @@ def _wrapped(index: int, size: int) -> int:
 
 
 @lean_kernel
-def _sort_into_bins(grid: Grid, world: int, position: np.ndarray, visible: np.ndarray, bin_of: np.ndarray) -> None:
+def _sort_into_bins(
+    grid: NeighborGrid, world: int, position: np.ndarray, visible: np.ndarray, bin_of: np.ndarray
+) -> None:
     """A counting sort; the unseen bodies go in one more bin at the end."""
     layout, starts = grid.layout[world], grid.starts[world]
     unseen = layout.bin_columns * layout.bin_rows
@@ -106,7 +108,7 @@ def _sort_into_bins(grid: Grid, world: int, position: np.ndarray, visible: np.nd
 
 
 @lean_kernel
-def nearest(grid: Grid, world: int, x: float, y: float, skip: int, found: np.ndarray) -> int:
+def nearest(grid: NeighborGrid, world: int, x: float, y: float, skip: int, found: np.ndarray) -> int:
     """Fill `found` (of dtype FOUND) with the nearest visible bodies within reach, nearest first, and count them.
 
     The body numbered `skip` is left out. The search spreads in square rings of cells until none can hold a nearer one.

@@ -13,10 +13,10 @@ import numpy as np
 from navgym.compiled import kernel, lean_kernel, vector_kernel
 from navgym.crowd.surroundings import (
     GOLDEN_ANGLE,
+    Neighbourhood,
     Problem,
     Rules,
     Subject,
-    Surroundings,
     look_around,
     make_surroundings,
 )
@@ -86,7 +86,7 @@ def solve_sampled(first: int, end: int, problem: Problem, rules: Rules, pattern:
 
 
 @lean_kernel
-def _search(subject: Subject, seen: Surroundings, rules: Rules, pattern: Pattern, candidates: Candidates) -> complex:
+def _search(subject: Subject, seen: Neighbourhood, rules: Rules, pattern: Pattern, candidates: Candidates) -> complex:
     """Try the wanted velocity; if that is not free, the current one and the whole disc, then closer to the best."""
     wanted = subject.preferred if rules.preference_weight > 0 else subject.velocity
     wanted_weight = rules.preference_weight if rules.preference_weight > 0 else TIE_BREAK

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
-from navgym.crowd.neighbors import FOUND, Grid, nearest
+from navgym.crowd.neighbors import FOUND, NeighborGrid, nearest
 from navgym.geometry import cross, dot, vector_at
 from navgym.level.barriers import Barriers, gather, offset_from
 from navgym.level.edges import Stop
@@ -57,7 +57,7 @@ class Problem(NamedTuple):
     preferred: np.ndarray
     deciding: np.ndarray
     barriers: Barriers
-    grid: Grid
+    grid: NeighborGrid
     chosen: np.ndarray
 
 
@@ -73,7 +73,7 @@ class Subject(NamedTuple):
     wall_count: int
 
 
-class Surroundings(NamedTuple):
+class Neighbourhood(NamedTuple):
     """Room for what the subject sees, used again for each agent."""
 
     neighbors: np.ndarray  # NEIGHBOR, nearest first
@@ -83,16 +83,16 @@ class Surroundings(NamedTuple):
 
 
 @kernel
-def make_surroundings(problem: Problem, rules: Rules) -> Surroundings:
+def make_surroundings(problem: Problem, rules: Rules) -> Neighbourhood:
     neighbors = min(rules.max_neighbors, problem.deciding.shape[1])
     walls = min(MAX_WALLS, len(problem.barriers.barriers))
-    return Surroundings(
+    return Neighbourhood(
         np.empty(neighbors, NEIGHBOR), np.empty(walls, WALL), np.empty(neighbors, FOUND), np.empty(walls, np.int64)
     )
 
 
 @lean_kernel
-def look_around(problem: Problem, rules: Rules, world: int, body: int, seen: Surroundings) -> Subject:
+def look_around(problem: Problem, rules: Rules, world: int, body: int, seen: Neighbourhood) -> Subject:
     """Fill `seen` with what is around one agent."""
     agents = problem.agents
     position = vector_at(agents.position, world, body)

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from navgym.errors import require_choice
 from navgym.render.fan import draw_fan, draw_scores
 from navgym.render.framing import action_bounds, fitted_view, picture_shape
-from navgym.render.level import OVERSAMPLING, Colour, View, draw_level
+from navgym.render.level import OVERSAMPLING, Colour, Viewport, draw_level
 from navgym.render.outlines import in_world, real_robot
 from navgym.render.overlays import body_states, draw_task, has_overlay
 from navgym.render.pen import Pen, font
@@ -80,7 +80,7 @@ class Painter:
         self._shape = self._shape or picture_shape(bounds, self.size)
         view = fitted_view(bounds, self._shape)
         if self._backdrop_of != (level, view.bounds):
-            self._backdrop_of, self._view = (level, view.bounds), View(view.bounds, max(self._shape) * OVERSAMPLING)
+            self._backdrop_of, self._view = (level, view.bounds), Viewport(view.bounds, max(self._shape) * OVERSAMPLING)
             self._backdrop = draw_level(level, view).resize(
                 (self._view.width, self._view.height), Image.Resampling.NEAREST
             )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navgym.render.level import View
+from navgym.render.level import Viewport
 from navgym.sim.simulation import Simulation
 
 WHOLE_LEVEL = 32.0  # metres; a larger level is framed around the action
@@ -36,8 +36,8 @@ def picture_shape(bounds: np.ndarray, size: int) -> tuple[int, int]:
     return width, height
 
 
-def fitted_view(bounds: np.ndarray, shape: tuple[int, int]) -> View:
+def fitted_view(bounds: np.ndarray, shape: tuple[int, int]) -> Viewport:
     """The view of that shape that just holds the bounds."""
     half = ((bounds[1] - bounds[0]) / shape).max() * np.array(shape) / 2
     middle = bounds.mean(axis=0)
-    return View([*(middle - half), *(middle + half)], max(shape))
+    return Viewport([*(middle - half), *(middle + half)], max(shape))

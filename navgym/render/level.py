@@ -33,7 +33,7 @@ LEAST_TREAD = 3  # pixels; narrower treads get no lines
 Colour = tuple[int, int, int]
 
 
-class View:
+class Viewport:
     """A rectangle of metres (left, bottom, right, top) as an image whose longer side has `size` pixels, y up."""
 
     def __init__(self, bounds: Sequence[float], size: int) -> None:
@@ -51,7 +51,7 @@ class View:
         return (np.asarray(points, dtype=float) - (left, top)) * (self.scale, -self.scale)
 
 
-def draw_level(level: Level | None, view: View) -> Image.Image:
+def draw_level(level: Level | None, view: Viewport) -> Image.Image:
     """An RGB picture of the level; None is a plain floor."""
     if level is None:
         return Image.new("RGB", (view.width, view.height), FLOOR)
@@ -82,7 +82,7 @@ class _Stencil(NamedTuple):
 class _Canvas:
     """An oversampled image that is painted in metres."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: Viewport) -> None:
         self.view = view
         self.scale = view.scale * OVERSAMPLING
         self.image = Image.new("RGB", (view.width * OVERSAMPLING, view.height * OVERSAMPLING), FLOOR)

@@ -8,7 +8,7 @@ from navgym.body.state import yaw_of
 from navgym.geometry import as_pairs
 from navgym.robot import Robot
 from navgym.robot.arc_table import ArcShape, arc_angles, arc_end
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 
 ARC_POINTS = 16
 
@@ -37,11 +37,11 @@ class DrawnArcs(NamedTuple):
         return (chord * np.exp(0.5j * angle) + self.tip * np.exp(1j * angle)).T
 
 
-def real_robot(simulation: State, world: int) -> Robot | None:
+def real_robot(simulation: SimulationState, world: int) -> Robot | None:
     return simulation.pool.cases[simulation.case[world]].scenario.real_robot
 
 
-def in_world(simulation: State, world: int, robot: int, points: np.ndarray) -> np.ndarray:
+def in_world(simulation: SimulationState, world: int, robot: int, points: np.ndarray) -> np.ndarray:
     """Complex points of a Robot's own frame, as (..., 2) in the world's."""
     bodies = simulation.bodies
     return bodies.position[world, robot] + as_pairs(points * np.exp(1j * yaw_of(bodies, world, robot)))

@@ -8,7 +8,7 @@ from navgym.behaviour.model import CrowdModel, sense
 from navgym.behaviour.retrievers import DROP_OFF_RADIUS, Retrievers
 from navgym.controllers import Team
 from navgym.geometry import as_pairs
-from navgym.render.level import View
+from navgym.render.level import Viewport
 from navgym.sim.simulation import Simulation
 
 Colour = tuple[int, int, int, int]
@@ -18,16 +18,16 @@ DENSITY, FLOW, DROP_OFF = (225, 90, 30), (30, 60, 120, 200), (60, 160, 90, 90)
 FLOW_TIME = 0.5  # seconds of flow that a line shows
 
 
-def draw_line(draw: ImageDraw, view: View, points: np.ndarray, colour: Colour, width: int = 1) -> None:
+def draw_line(draw: ImageDraw, view: Viewport, points: np.ndarray, colour: Colour, width: int = 1) -> None:
     draw.line(view.to_pixels(points).ravel().tolist(), fill=colour, width=width)
 
 
-def draw_disc(draw: ImageDraw, view: View, centre: np.ndarray, radius: float, colour: Colour) -> None:
+def draw_disc(draw: ImageDraw, view: Viewport, centre: np.ndarray, radius: float, colour: Colour) -> None:
     (x, y), size = view.to_pixels(centre), max(radius * view.scale, 1.5)
     draw.ellipse((x - size, y - size, x + size, y + size), fill=colour)
 
 
-def draw_fields(draw: ImageDraw, view: View, team: Team, model: CrowdModel, world: int, overlays: set[str]) -> None:
+def draw_fields(draw: ImageDraw, view: Viewport, team: Team, model: CrowdModel, world: int, overlays: set[str]) -> None:
     """The overlays "density" and "flow", as the team would sense them now."""
     if not overlays & {"density", "flow"}:
         return
@@ -46,7 +46,7 @@ def draw_fields(draw: ImageDraw, view: View, team: Team, model: CrowdModel, worl
             draw_disc(draw, view, centre, 0.0, FLOW)
 
 
-def draw_retrieval(draw: ImageDraw, view: View, retrievers: Retrievers, positions: np.ndarray) -> None:
+def draw_retrieval(draw: ImageDraw, view: Viewport, retrievers: Retrievers, positions: np.ndarray) -> None:
     """The roadmap with its worn edges darker, the drop-off, and the particles that lie or are carried."""
     roadmap = retrievers.roadmap
     for path, weight in zip(roadmap.paths, retrievers.trails.weights, strict=True):
@@ -62,7 +62,7 @@ def draw_retrieval(draw: ImageDraw, view: View, retrievers: Retrievers, position
             draw_disc(draw, view, position, 1.35 * roadmap.radius, PARTICLE)
 
 
-def draw_task(draw: ImageDraw, view: View, simulation: Simulation, world: int, overlays: set[str]) -> None:
+def draw_task(draw: ImageDraw, view: Viewport, simulation: Simulation, world: int, overlays: set[str]) -> None:
     """What the task paints under the bodies; by default, the fields of walkers that run `behaviour`."""
     if hasattr(simulation.task, "draw"):
         simulation.task.draw(draw, view, world, overlays)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw, ImageFont
 
-from navgym.render.level import OVERSAMPLING, Colour, View
+from navgym.render.level import OVERSAMPLING, Colour, Viewport
 
 LEAST_RADIUS = 2.0  # pixels, so that no body vanishes on a large map
 
@@ -19,7 +19,7 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 class Pen:
     """Places are in metres, and line widths in pixels of the finished picture."""
 
-    def __init__(self, image: Image.Image, view: View) -> None:
+    def __init__(self, image: Image.Image, view: Viewport) -> None:
         self.draw, self.view = ImageDraw.Draw(image, "RGBA"), view
 
     def line(self, points: ArrayLike, colour: Colour, width: float, opacity: float = 1.0) -> None:

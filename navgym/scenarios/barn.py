@@ -17,7 +17,7 @@ from navgym.sim.case import Case, Draw
 from navgym.sim.placing import ROUNDS
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 START, HEADING, GOAL = (-2.25, 3.0), 1.57, (-2.25, 13.0)
@@ -65,7 +65,7 @@ class Barn(Scenario):
         extras = {"optimal_time": reference / SCORING_SPEED}
         return Case(level=level, starts=START, goals=GOAL, headings=HEADING, shortest=shortest, extras=extras)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return BarnScore(simulation)
 
     def _passable_lane(self, rng: np.random.Generator) -> tuple[Level, float]:

@@ -8,7 +8,7 @@ from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.scenarios.gather import group_radius
 from navgym.sim.case import Case, Draw, Walkers
 from navgym.sim.placing import BODY_GAP, START_MARGIN, TOUR_GOALS, scatter
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 PLAYER_SPEEDS = (0.5, 0.9)  # of the robots' top speed
@@ -57,14 +57,14 @@ class Chase(Endless):
             extras={"reach": group_radius(self.agents + 1, self.radius) + self.radius},
         )
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Chasing(simulation)
 
 
 class Chasing(EndlessTask):
     """Success is to be beside the player at the end, and to have rested soon in each pause after catching up."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self._reach, self._player = self.per_case("reach"), simulation.pool.robots
         self._planned_for = np.zeros((simulation.worlds, 2))

@@ -9,7 +9,7 @@ from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, scatter
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 PUBLISHED_RADII = {4: 2.5, 6: 3.0, 8: 3.5, 10: 4.0, 12: 4.5, 15: 5.0, 20: 6.0}
@@ -31,7 +31,7 @@ class ManyRobots(Scenario):
 
     test_cases = 100
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return ExtraTime(simulation)
 
 

@@ -13,7 +13,7 @@ from navgym.geometry import as_complex, dot, length, vector_at
 from navgym.scenarios.level import LevelScenario
 from navgym.sim.rewards import register_reward
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 STANDING = 0.03  # of top speed
@@ -21,19 +21,19 @@ STANDING = 0.03  # of top speed
 TALLY = np.dtype([("last_velocity", "c16"), ("reversals", "f8"), ("moved_at", "f8")])
 
 
-def time_away(simulation: State) -> np.ndarray:
+def time_away(simulation: SimulationState) -> np.ndarray:
     """As `time`, but nothing for a robot that is at its goal."""
     return simulation.stride * ~at_goal(simulation)
 
 
-def unrest(simulation: State) -> np.ndarray:
+def unrest(simulation: SimulationState) -> np.ndarray:
     """Metres that a robot at its goal moved without getting nearer."""
     velocity, dt = simulation.bodies.velocity[:, simulation.robots.members], simulation.bodies.dt[:, None]
     moved = np.sqrt(velocity[..., 0] ** 2 + velocity[..., 1] ** 2) * dt
     return np.maximum(moved - np.maximum(simulation.score.gained, 0), 0) * at_goal(simulation)
 
 
-def at_goal(simulation: State) -> np.ndarray:
+def at_goal(simulation: SimulationState) -> np.ndarray:
     return simulation.aims.remaining[:, simulation.robots.members] < simulation.score.tolerance[:, None]
 
 
@@ -59,7 +59,7 @@ class Endless(LevelScenario):
 class EndlessTask(Task):
     """At the time limit a robot that has touched anything has collided, and one that `did_well` has succeeded."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self.tally = np.zeros(simulation.robots.shape, TALLY)
         self._assists = getattr(simulation.scenario, "assist", False)

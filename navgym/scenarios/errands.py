@@ -11,7 +11,7 @@ from navgym.level.level import Level
 from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 ROOM, WALL = 6.0, 0.2  # metres: a room's usual side, and a wall's thickness
@@ -76,14 +76,14 @@ class Errands(Endless):
         extras = {"stops": stops, "pauses": pauses}
         return Case(level=level, starts=starts, goals=stops[:, 0], headings=headings, extras=extras)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return RunningErrands(simulation)
 
 
 class RunningErrands(EndlessTask):
     """Success is never to have been without headway for 30 s on the way to a goal."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         shape = simulation.robots.shape
         self._stops, self._pauses = self.per_case("stops"), self.per_case("pauses")

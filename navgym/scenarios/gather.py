@@ -6,7 +6,7 @@ from navgym.level.generators import obstacle_field
 from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 CLOSE_PACKING = math.pi / math.sqrt(12)  # the share of the plane that equal discs can cover
@@ -44,14 +44,14 @@ class Gather(Endless):
         extras = {"reach": group_radius(self.agents, self.radius)}
         return Case(level=level, starts=starts, goals=np.tile(goal, (self.agents, 1)), headings=headings, extras=extras)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Gathering(simulation)
 
 
 class Gathering(EndlessTask):
     """Success is to stand in a tight group soon after the last robot has reached it."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self._reach, self._joined_at = self.per_case("reach"), np.zeros(simulation.robots.shape)
 

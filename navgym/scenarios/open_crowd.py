@@ -12,7 +12,7 @@ from navgym.sim.case import Case, Draw, Walkers
 from navgym.sim.rewards import INTRUSION_STEPS
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 HALF_SIDE, LEAST_TRIP = 6.0, 8.0  # metres
@@ -60,14 +60,14 @@ class OpenCrowd(Scenario):
         walkers = Walkers(starts=starts, tours=goals[:, None], speeds=speeds, radius=radii)
         return Case(starts=start, goals=goal, walkers=walkers, extras={"sight": people.sight[0]})
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return OpenCrowdRules(simulation)
 
 
 class OpenCrowdRules(Task):
     """Moves the people, hides those out of range, judges overlaps, and counts intrusions."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         worlds, count = shape = simulation.bodies.present.shape
         self.people = crowd.People(simulation.guidance.tours.goal, np.zeros(shape), np.zeros(worlds, np.uint64))

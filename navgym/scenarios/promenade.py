@@ -7,20 +7,20 @@ import numpy as np
 import shapely
 from PIL.ImageDraw import ImageDraw
 
-from navgym.behaviour.model import STATE_NAMES, CrowdModel, Planner
-from navgym.behaviour.model import State as Gait
+from navgym.behaviour.model import STATE_NAMES, CrowdModel, GaitPlanner
+from navgym.behaviour.model import SimulationState as Gait
 from navgym.behaviour.pathway import Pathway
 from navgym.errors import NavgymError, NoPath, require_positive
 from navgym.level.level import Level
 from navgym.navmesh import NavMesh
 from navgym.options import build
-from navgym.render.level import View
+from navgym.render.level import Viewport
 from navgym.render.overlays import PATH, draw_fields, draw_line
 from navgym.scenarios.level import PartScenario
 from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 PARK_PATH = ((-22, -4), (-12, 3), (0, 0), (12, -3), (22, 4))
@@ -106,7 +106,7 @@ class Promenade(PartScenario):
         """Where the path runs through an obstacle, the nearest place beside it."""
         return shapely.get_coordinates(shapely.shortest_line(mesh.area, shapely.points(points)))[::2]
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Strolling(simulation)
 
     def generated(self) -> "Promenade":
@@ -131,10 +131,10 @@ class Strolling(Task):
     Success is lasting to the end without an overlap, while getting somewhere.
     """
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         shape = self._shape = simulation.score.outcome.shape
-        self.planner = Planner(simulation.scenario.crowd_model, len(simulation.robots))  # type: ignore[attr-defined]
+        self.planner = GaitPlanner(simulation.scenario.crowd_model, len(simulation.robots))  # type: ignore[attr-defined]
         most = max(case.extras["stations"].shape[1] for case in simulation.pool.cases)
         self._stations, self._last = np.zeros((*shape, most, 2)), np.zeros(shape, np.int64)
         self._station, self._heading = np.zeros(shape, np.int64), np.ones(shape, np.int64)
@@ -216,7 +216,7 @@ class Strolling(Task):
         states[:, : self._shape[1]] = STATE_NAMES[self._states]
         return np.where(self.simulation.bodies.present, states, "")
 
-    def draw(self, draw: ImageDraw, view: View, world: int, overlays: set[str]) -> None:
+    def draw(self, draw: ImageDraw, view: Viewport, world: int, overlays: set[str]) -> None:
         simulation = self.simulation
         draw_fields(draw, view, simulation.robots, self.planner.model, world, overlays)
         draw_line(draw, view, simulation.pool.cases[simulation.case[world]].extras["way"].points, PATH, 2)

@@ -22,7 +22,8 @@ from navgym.scenarios.retrieval import Retrieval
 from navgym.scenarios.rooms import Rooms
 from navgym.scenarios.terrain import Terrain
 from navgym.scenarios.wander import Wander
-from navgym.sim.scenario import SET_BY_ROBOT, Scenario
+from navgym.sim.options import SET_BY_ROBOT
+from navgym.sim.scenario import Scenario
 
 SCENARIOS: Registry[type[Scenario]] = Registry("scenario")
 SCENARIOS.add("obstacles", Obstacles)

@@ -9,7 +9,7 @@ from navgym.errors import NavgymError, require_positive
 from navgym.level.formats.tracks import INTERVAL, Tracks, read_tracks
 from navgym.sim.case import Case, Draw, Walkers
 from navgym.sim.scenario import Scenario
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 PERSON_RADIUS = 0.2
@@ -57,7 +57,7 @@ class Replay(Scenario):
         extras = {"tracks": tracks, "interval": interval}
         return Case(starts=middle - half * across, goals=middle + half * across, walkers=people, extras=extras)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Playback(simulation)
 
 
@@ -80,7 +80,7 @@ def passers_by(rng: np.random.Generator, seconds: float = 60.0) -> Tracks:
 class Playback(Task):
     """Moves people in straight lines between samples. One who appears on the robot counts only once clear of it."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         each = [case.extras["tracks"] for case in simulation.pool.cases]
         self.tracks = np.full((len(each), max(map(len, each)) + 2, simulation.pool.walkers, 2), np.nan, np.float32)

@@ -11,13 +11,13 @@ from navgym.behaviour.roadmap import Roadmap
 from navgym.crowd.checks import as_vectors
 from navgym.errors import NavgymError
 from navgym.level.generators import rooms
-from navgym.render.level import View
+from navgym.render.level import Viewport
 from navgym.render.overlays import draw_fields, draw_retrieval
 from navgym.scenarios.level import LevelScenario
 from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 MAX_PARTICLES = 10_000
@@ -71,7 +71,7 @@ class Retrieval(LevelScenario):
         extras = {"roadmap": roadmap, "particles": particles}
         return Case(level=level, starts=starts, goals=np.tile(drop_off, (self.agents, 1)), extras=extras)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Retrieving(simulation)
 
     def generated(self) -> "Retrieval":
@@ -85,7 +85,7 @@ class Retrieval(LevelScenario):
 class Retrieving(Task):
     """Sends the robots where their `Retrievers` decide. All succeed when the last reachable particle is in."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self.retrievers: dict[int, Retrievers] = {}
         self._next_look = np.zeros(simulation.worlds)
@@ -148,6 +148,6 @@ class Retrieving(Task):
             states[world, : len(retrievers.states)] = retrievers.states
         return states
 
-    def draw(self, draw: ImageDraw, view: View, world: int, overlays: set[str]) -> None:
+    def draw(self, draw: ImageDraw, view: Viewport, world: int, overlays: set[str]) -> None:
         draw_fields(draw, view, self.simulation.robots, CrowdModel(), world, overlays)
         draw_retrieval(draw, view, self.retrievers[world], self.simulation.bodies.position[world])

@@ -7,7 +7,7 @@ from navgym.level.generators import obstacle_field
 from navgym.sim.case import Case, Draw
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 
 
@@ -35,14 +35,14 @@ class Wander(Scenario):
         start = self.mesh(level, 1.5 * self.speed / self.turn_rate).sample(draw.rng, 1)
         return Case(level=level, starts=start, goals=start, headings=draw.rng.uniform(-np.pi, np.pi), shortest=0.0)
 
-    def task(self, simulation: State) -> Task:
+    def task(self, simulation: SimulationState) -> Task:
         return Coverage(simulation)
 
 
 class Coverage(Task):
     """Counts the 1 m cells that the bot's centre has been in. Lasting until the time limit is success."""
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self.side = int(max(case.scenario.size for case in simulation.pool.cases)) + 1  # type: ignore[attr-defined]
         self.visited = np.zeros((simulation.worlds, self.side**2), bool)

@@ -4,15 +4,13 @@ import contextlib
 import reprlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from navgym.errors import NavgymError
 from navgym.level.level import Level
-
-if TYPE_CHECKING:
-    from navgym.sim.scenario import Scenario
+from navgym.sim.options import ScenarioOptions
 
 SPLITS = ("train", "validation", "test")
 
@@ -54,7 +52,7 @@ class Case:
     walkers: Walkers | None = None
     shortest: Any = None  # each robot's path length; found on the navmesh if not given
     extras: dict[str, Any] = field(default_factory=dict)  # for the scenario's Task
-    scenario: "Scenario" = field(init=False, repr=False)  # with the values that `vary` drew
+    scenario: ScenarioOptions = field(init=False, repr=False)  # with the values that `vary` drew
     noise_seed: int = field(init=False, default=0)
 
     def __post_init__(self) -> None:

@@ -1,7 +1,7 @@
 """Finding room for starts, goals and walkers, in a bounded number of tries."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import shapely
@@ -11,9 +11,7 @@ from navgym.level.level import Level
 from navgym.navmesh.fallback import cached_mesh
 from navgym.sampling import is_hopeless, spaced_points
 from navgym.sim.case import Case, Walkers
-
-if TYPE_CHECKING:
-    from navgym.sim.scenario import Scenario
+from navgym.sim.options import ScenarioOptions
 
 ROUNDS = 60
 START_MARGIN = 0.05  # metres between a new body and the walls
@@ -35,7 +33,7 @@ def scatter(sample: Sampler, count: int, spacing: float, what: str) -> np.ndarra
 
 
 def random_trips(
-    scenario: "Scenario",
+    scenario: ScenarioOptions,
     level: Level,
     rng: np.random.Generator,
     suits: Callable[[float, float], bool],

@@ -11,9 +11,9 @@ from navgym.errors import NavgymError
 from navgym.geometry import dot, scaled, vector_at
 from navgym.registry import Registry
 from navgym.sim.score import COLLISION, FALL, HAZARD, NOTICED_GAP, SUCCESS
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 
-Term = Callable[[State], np.ndarray]
+Term = Callable[[SimulationState], np.ndarray]
 
 REWARDS: Registry[Term] = Registry("reward term")
 BODY_COMFORT = 0.2  # metres
@@ -37,57 +37,57 @@ def weighted_terms(weights: dict[str, float]) -> list[tuple[Term, float]]:
     return [(term, weight) for term, weight in terms if weight]
 
 
-def progress(simulation: State) -> np.ndarray:
+def progress(simulation: SimulationState) -> np.ndarray:
     """Metres by which the way to the goal got shorter."""
     return simulation.score.gained
 
 
-def time(simulation: State) -> np.ndarray:
+def time(simulation: SimulationState) -> np.ndarray:
     """The step's length, as the metres that top speed covers in it."""
     return simulation.stride
 
 
-def arrival(simulation: State) -> np.ndarray:
+def arrival(simulation: SimulationState) -> np.ndarray:
     """1 on success."""
     return simulation.score.outcome == SUCCESS
 
 
-def collision(simulation: State) -> np.ndarray:
+def collision(simulation: SimulationState) -> np.ndarray:
     """1 for a touch, a hazard or a fall."""
     return simulation.score.touching | _IS_CRASH.take(simulation.score.outcome)
 
 
-def near_body(simulation: State) -> np.ndarray:
+def near_body(simulation: SimulationState) -> np.ndarray:
     """From 0 at 0.2 m from another body to 1 at contact."""
     return _nearness(simulation.score.body_gap, BODY_COMFORT)
 
 
-def personal_space(simulation: State) -> np.ndarray:
+def personal_space(simulation: SimulationState) -> np.ndarray:
     """The step's seconds, times the square of a share that runs from 0 at 1 m from another body to 1 at contact."""
     return _nearness(simulation.score.body_gap, NOTICED_GAP) ** 2 * simulation.bodies.dt[:, None]
 
 
-def near_wall(simulation: State) -> np.ndarray:
+def near_wall(simulation: SimulationState) -> np.ndarray:
     """From 0 at 0.1 m from a barrier to 1 at contact."""
     return _nearness(simulation.score.wall_gap, WALL_COMFORT)
 
 
-def jolt(simulation: State) -> np.ndarray:
+def jolt(simulation: SimulationState) -> np.ndarray:
     """The squared change of velocity, in top speeds."""
     return (simulation.score.jolt / simulation.bodies.max_speed[:, simulation.robots.members]) ** 2
 
 
-def trimmed(simulation: State) -> np.ndarray:
+def trimmed(simulation: SimulationState) -> np.ndarray:
     """In training with the shield, how far that changed the action."""
     return simulation.trimmed
 
 
-def intrusion(simulation: State) -> np.ndarray:
+def intrusion(simulation: SimulationState) -> np.ndarray:
     """1 within 0.6 m of where another body will be in one of the next five steps, if it keeps its velocity."""
     return _in_the_way(simulation.bodies, simulation.pool.robots)
 
 
-def new_ground(simulation: State) -> np.ndarray:
+def new_ground(simulation: SimulationState) -> np.ndarray:
     """What the scenario counts as found in this step: in wander, a 1 m cell not visited before."""
     return simulation.score.discovered
 

@@ -9,7 +9,7 @@ from navgym.errors import NavgymError
 from navgym.sim.pool import CasePool
 from navgym.sim.rewards import weighted_terms
 from navgym.sim.score import NOTICED_GAP, Outcome, Step, judge
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
 from navgym.world.pace import set_pace
 from navgym.world.physics import BUBBLE
@@ -17,7 +17,7 @@ from navgym.world.physics import BUBBLE
 ONE = np.ones((), np.uint64)
 
 
-class Simulation(State):
+class Simulation(SimulationState):
     """Resets and steps a State by the standard rules and those of the scenario's task.
 
     A robot stops when its episode ends, and a world when all of its robots' have. Nothing resets by itself.

@@ -20,7 +20,7 @@ from navgym.world.raycast.fan_kernels import Scan
 WORLDS = ("pymunk", "batched")
 
 
-class State:
+class SimulationState:
     """W worlds, each playing a case from the pool. `bodies` is where all are, and `score` how the robots are doing."""
 
     def __init__(self, pool: CasePool, worlds: int, world: str) -> None:

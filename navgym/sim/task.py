@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navgym.sim.state import State
+from navgym.sim.state import SimulationState
 
 
 class Task:
@@ -12,7 +12,7 @@ class Task:
     `states()`, a (W, B) array of text.
     """
 
-    def __init__(self, simulation: State) -> None:
+    def __init__(self, simulation: SimulationState) -> None:
         self.simulation = simulation
 
     def reset(self, worlds: np.ndarray) -> None:

@@ -11,7 +11,7 @@ from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
 from navgym.sim.score import Outcome
 from navgym_agents.baselines.dwa import Dwa
-from navgym_agents.baselines.tuning import Search
+from navgym_agents.baselines.tuning import LocalSearch
 
 
 def pool(name, count, **options):
@@ -120,7 +120,7 @@ def test_a_robot_allows_for_the_motion_of_walkers():
 
 
 def test_a_robots_options_are_tuned_for_robots_alone():
-    disc, robot = (Search("dwa", pool("barn", 1, **options), 0.0).knobs for options in ({}, {"robot": "jackal"}))
+    disc, robot = (LocalSearch("dwa", pool("barn", 1, **options), 0.0).knobs for options in ({}, {"robot": "jackal"}))
     assert set(disc) - set(robot) == {"heading"} and set(robot) - set(disc) == {"turning", "reversing"}
 
 

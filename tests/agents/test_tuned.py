@@ -38,7 +38,7 @@ def test_tuned_orca_beats_the_best_published_margin():
 
 def test_giving_up_early_never_changes_the_winner():
     pool = CasePool(make_scenario("circle-crossing").cases("validation", range(12)))
-    search = tuning.Search("rvo", pool, 4e5)
+    search = tuning.LocalSearch("rvo", pool, 4e5)
     search.explore()
     tried = [dict(zip(search.knobs, values, strict=True)) for values in search.tried]
     assert len(tried) > 10

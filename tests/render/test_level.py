@@ -4,9 +4,9 @@ from shapely import box
 
 from navgym.errors import NavgymError
 from navgym.level.level import Level, Region
-from navgym.render.level import FLOOR, LAVA, WALL, View, draw_level
+from navgym.render.level import FLOOR, LAVA, WALL, Viewport, draw_level
 
-VIEW = View((0, 0, 10, 5), 400)
+VIEW = Viewport((0, 0, 10, 5), 400)
 
 
 def colours(level, *points, view=VIEW):
@@ -19,11 +19,11 @@ def with_region(*arguments, **keys):
 
 
 def test_a_view_keeps_proportions_with_y_up():
-    view = View((-2, 1, 2, 9), 200)
+    view = Viewport((-2, 1, 2, 9), 200)
     assert (view.width, view.height, view.scale) == (100, 200, 25)
     assert view.to_pixels([(-2, 9), (2, 1)]).tolist() == [[0, 0], [100, 200]]
     with pytest.raises(NavgymError, match="left < right"):
-        View((0, 0, 0, 1), 100)
+        Viewport((0, 0, 0, 1), 100)
 
 
 def test_no_level_is_a_plain_floor():
@@ -58,5 +58,5 @@ def test_water_is_blue_and_ceilings_are_striped():
 
 def test_a_close_view_of_a_vast_level():
     level = Level(box(0, 0, 5e6, 5e6), [Region("hazard", box(0, 0, 9, 9))], [(20, 20, 1)])
-    view = View((5e6 - 5, 100, 5e6 + 5, 105), 100)
+    view = Viewport((5e6 - 5, 100, 5e6 + 5, 105), 100)
     assert colours(level, (5e6 - 1, 102), (5e6 + 1, 102), view=view) == [FLOOR, WALL]

@@ -11,7 +11,7 @@ from navgym.controllers import Controller, Team, register_controller
 from navgym.controllers.shield import shielded
 from navgym.controllers.tunable import Tuning
 from navgym.errors import NavgymError, require_positive
-from navgym_agents.baselines.dwa_kernels import Request, Weights, choose_commands
+from navgym_agents.baselines.dwa_kernels import DiscRequest, Weights, choose_commands
 from navgym_agents.baselines.dwa_outline import RobotRequest, choose_twists
 
 SPEED_SHARES = (0.0, 0.12, 0.3, 0.5, 0.75, 1.0)  # of the window
@@ -88,7 +88,7 @@ class Dwa(Controller):
         shares = SPEED_SHARES if team.action_size == 2 else (1.0,)
         actions = np.zeros((len(team), 2))
         pattern = _pattern(wheeled, shares, int(self.directions))
-        request = Request(team.first, team.count, wheeled, bool(self.predict), team.visible, pattern, actions)
+        request = DiscRequest(team.first, team.count, wheeled, bool(self.predict), team.visible, pattern, actions)
         run_on_cores(choose_commands, len(team), team.bodies, team.aims, team.barriers, request, weights, grain=8)
         return actions[:, -team.action_size :]
 

@@ -45,7 +45,7 @@ class Weights(NamedTuple):
     haste: float
 
 
-class Request(NamedTuple):
+class DiscRequest(NamedTuple):
     first: int
     per_world: int
     wheeled: bool
@@ -82,7 +82,7 @@ class Front(NamedTuple):
 
 @kernel
 def choose_commands(
-    first: int, end: int, bodies: Bodies, aims: Aims, pool: Barriers, request: Request, weights: Weights
+    first: int, end: int, bodies: Bodies, aims: Aims, pool: Barriers, request: DiscRequest, weights: Weights
 ) -> None:
     paths, rows = np.empty(len(request.pattern), PATH), np.empty((4, len(request.pattern)), f32)
     front = Front(rows[0], rows[1], rows[2], rows[3])
@@ -157,7 +157,7 @@ def _see_walls(barriers: np.ndarray, found: np.ndarray, bot: Bot, margin: float,
 
 @lean_kernel
 def _see_bodies(
-    bodies: Bodies, world: int, body: int, bot: Bot, request: Request, margin: float, others: np.ndarray
+    bodies: Bodies, world: int, body: int, bot: Bot, request: DiscRequest, margin: float, others: np.ndarray
 ) -> int:
     count = 0
     for index in range(len(others)):
@@ -175,7 +175,7 @@ def _see_bodies(
 
 
 @lean_kernel
-def _open_window(bot: Bot, request: Request, paths: np.ndarray) -> None:
+def _open_window(bot: Bot, request: DiscRequest, paths: np.ndarray) -> None:
     """Spread the candidates over the commands that the body can reach within one step."""
     change = min(bot.acceleration * bot.dt, 2 * bot.top_speed)
     fastest = min(abs(bot.velocity) + change, bot.top_speed)

@@ -56,7 +56,7 @@ class Start(NamedTuple):
     reaction_time: float
 
 
-class Scene(NamedTuple):
+class LocalScene(NamedTuple):
     """What the robot knows of, in its own frame."""
 
     outline: Outline
@@ -105,7 +105,7 @@ def _choose(
     count = _see_points(request.around, world, robot, start, reach, points)
     seen = movers[: _see_movers(request, world, robot, start, outline, weights.body_margin, movers)]
     low, high, is_box = _box_of(outline.corners)
-    scene = Scene(outline, low, high, is_box, points[0, :count], points[1, :count], points[2, :count], seen)
+    scene = LocalScene(outline, low, high, is_box, points[0, :count], points[1, :count], points[2, :count], seen)
     gap, best, best_score = _gap_to_points(scene, 0j, 1 + 0j, FAR), 0j, -np.inf
     for index in range(len(request.pattern)):
         speed, turn = request.pattern[index, 0], request.pattern[index, 1]
@@ -186,7 +186,7 @@ def _box_of(corners: np.ndarray) -> tuple[complex, complex, bool]:
 
 
 @lean_kernel
-def _gap_to_points(scene: Scene, place: complex, facing: complex, noticed: float) -> float:
+def _gap_to_points(scene: LocalScene, place: complex, facing: complex, noticed: float) -> float:
     """Exact up to `noticed`, and beyond that never too wide."""
     outline, inverse = scene.outline, facing.conjugate()
     middle, half = place + scaled(scene.low + scene.high, 0.5) * facing, scaled(scene.high - scene.low, 0.5)
@@ -218,7 +218,9 @@ def _squares_to_box(
 
 
 @lean_kernel
-def _roll_out(start: Start, target: complex, scene: Scene, gap: float, horizon: float, weights: Weights) -> Rollout:
+def _roll_out(
+    start: Start, target: complex, scene: LocalScene, gap: float, horizon: float, weights: Weights
+) -> Rollout:
     """Follow a command until the robot would hit something, where it then stands. `gap` is its present one.
 
     An arc goes straight on once it faces the waypoint, or after a quarter turn.
@@ -295,7 +297,7 @@ def _least_distance(point: complex, chord: complex) -> float:
 
 
 @lean_kernel
-def _gap_to_movers(scene: Scene, place: complex, facing: complex, time: float, least: float) -> float:
+def _gap_to_movers(scene: LocalScene, place: complex, facing: complex, time: float, least: float) -> float:
     for mover in scene.movers:
         apart = mover.centre + scaled(mover.velocity, time) - place
         if dot(apart, apart) < (max(least, 0.0) + mover.radius + scene.outline.radius) ** 2:

@@ -30,7 +30,7 @@ class Forces(NamedTuple):
     wall_reach: float
 
 
-class Request(NamedTuple):
+class ForceRequest(NamedTuple):
     first: int
     visible: np.ndarray  # (W, B) bool
     velocity: np.ndarray  # (W, n, 2): the preferred ones, to be replaced by the new ones
@@ -89,7 +89,7 @@ class SocialForce(Controller):
         velocity = team.preferred_velocity(self.arrival_time)
         if team.breaks_symmetry:
             velocity += SYMMETRY_BREAKING * team.max_speed[:, None] * team.random_normal(2)
-        request = Request(team.first, team.visible, velocity.reshape(*team.shape, 2))
+        request = ForceRequest(team.first, team.visible, velocity.reshape(*team.shape, 2))
         forces = Forces(*(float(getattr(self, name)) for name in Forces._fields))
         run_on_cores(_accelerate, team.shape[0], team.bodies, team.barriers, request, forces)
         return team.actions_for(velocity, self.patience)
@@ -97,7 +97,7 @@ class SocialForce(Controller):
 
 @kernel
 def _accelerate(
-    first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: Request, forces: Forces
+    first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: ForceRequest, forces: Forces
 ) -> None:
     found = np.empty(MAX_WALLS, np.int64)
     for world in range(first_world, end_world):

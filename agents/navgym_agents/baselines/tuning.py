@@ -89,15 +89,15 @@ def tune(method: str, scenario: Scenario, effort: float = 1.0) -> Settings:
     searched = max(min(int(affordable), most // 2), len(cases))
     cases = _extended(cases, scenario, min(int(affordable * FINAL_GROWTH), most))
 
-    search = Search(method, CasePool(cases[:searched]), budget)
+    search = LocalSearch(method, CasePool(cases[:searched]), budget)
     search.explore()
-    final = Search(method, CasePool(cases), math.inf)
+    final = LocalSearch(method, CasePool(cases), math.inf)
     for settings in search.finalists():
         final.attempt(settings)
     return final.best
 
 
-class Search:
+class LocalSearch:
     def __init__(self, method: str, pool: CasePool, budget: float) -> None:
         self.method, self.pool, self.budget = method, pool, budget
         self.tuning = tuning_of(method)

@@ -15,7 +15,7 @@ from navgym.errors import require_positive
 from navgym.geometry import directions, lengths, truncated
 from navgym_agents.steering.kernels import Neighborhood, Nodes, ObstacleQuery, divert, dodge, repel
 from navgym_agents.steering.nodes import corner_nodes, given_nodes
-from navgym_agents.steering.vehicle import Scene, Vehicles
+from navgym_agents.steering.vehicle import Vehicles, VehicleWorlds
 
 MAX_NEIGHBORS = 32
 TIE_BREAK = 1e-4  # far too little to outweigh any collision within the horizon
@@ -122,7 +122,7 @@ def _without_preference(settings: Avoidance) -> tuple[Avoidance, Avoidance]:
     return dataclasses.replace(search, samples=1), search
 
 
-def _neighborhood(scene: Scene, distance: float) -> Neighborhood:
+def _neighborhood(scene: VehicleWorlds, distance: float) -> Neighborhood:
     agents = scene.agents
     grid = build_grid(agents.position, agents.visible, float(distance), MAX_NEIGHBORS)
     return Neighborhood(agents, scene.deciding, grid, np.empty(MAX_NEIGHBORS, FOUND), np.zeros(agents.position.shape))

@@ -7,7 +7,7 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.crowd.avoid import Agents
-from navgym.crowd.neighbors import Grid, nearest
+from navgym.crowd.neighbors import NeighborGrid, nearest
 from navgym.geometry import cross, dot, unit, vector_at
 from navgym.level.barriers import Barriers
 from navgym.world.raycast.sweep import sweep_level
@@ -21,7 +21,7 @@ class Neighborhood(NamedTuple):
 
     agents: Agents
     deciding: np.ndarray
-    grid: Grid
+    grid: NeighborGrid
     found: np.ndarray
     steering: np.ndarray  # (W, B, 2)
 

@@ -18,7 +18,7 @@ from navgym.world.compiled_level import compiled_level_of
 AT_REST = 1e-9  # m/s
 
 
-class Scene(NamedTuple):
+class VehicleWorlds(NamedTuple):
     """All that vehicles can meet, in W worlds of B bodies."""
 
     agents: Agents
@@ -64,7 +64,7 @@ class Vehicles:
         self.radius = as_amounts("radius", radius, count, or_zero=True)
         self.dt = np.full(count, float(dt))
         self._barriers = compiled_level_of(level, Body()).barriers
-        self._team_scene: Scene | None = None
+        self._team_scene: VehicleWorlds | None = None
         self._face(np.tile([1.0, 0.0], (count, 1)))
 
     @classmethod
@@ -72,7 +72,7 @@ class Vehicles:
         """A team's bots as they are at this step, within their bodies' own limits."""
         bodies, vehicles = team.bodies, cls.__new__(cls)
         agents, deciding = team.as_agents()
-        vehicles._team_scene = Scene(agents, team.barriers, deciding, team.members)
+        vehicles._team_scene = VehicleWorlds(agents, team.barriers, deciding, team.members)
         vehicles.position, vehicles.velocity, vehicles.radius = team.position, team.velocity, team.radius
         vehicles.mass, vehicles.max_speed = np.full(len(team), mass), team.rows(agents.max_speed)
         vehicles.max_force = np.minimum(max_force, mass * team.rows(bodies.max_acceleration))
@@ -89,14 +89,14 @@ class Vehicles:
         return self.forward[:, ::-1] * (1.0, -1.0)
 
     @property
-    def scene(self) -> Scene:
+    def scene(self) -> VehicleWorlds:
         if self._team_scene is not None:
             return self._team_scene
         everyone = np.ones((1, len(self)), bool)
         own = (self.position, self.velocity, self.radius, self.max_speed, np.ones(len(self)))
         per_body = [np.ascontiguousarray(values, dtype=float)[None] for values in own]
         agents = Agents._make([*per_body, everyone, np.zeros(1, np.int64), np.resize(self.dt, 1)])
-        return Scene(agents, self._barriers, everyone, slice(None))
+        return VehicleWorlds(agents, self._barriers, everyone, slice(None))
 
     def velocity_after(self, force: np.ndarray) -> np.ndarray:
         """What one step under this force would make of the velocities."""

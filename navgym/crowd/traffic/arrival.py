@@ -8,7 +8,7 @@ import cmath
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.crowd.traffic.state import ARRIVED, MOVING, NO_PEER, Scene, View
+from navgym.crowd.traffic.state import ARRIVED, MOVING, NO_PEER, Scene, Vicinity
 from navgym.crowd.traffic.steps import HEADINGS, TURN, best_move, free_distance, go, sees, sight, stand
 from navgym.geometry import cross, length, scaled, unit, vector_at
 from navgym.world.raycast.sweep import room_in_level
@@ -39,7 +39,7 @@ def shares_goal(bot: np.record, peer: np.record) -> bool:
 
 
 @lean_kernel
-def arrive(bot: np.record, view: View, goal: complex, remaining: float, scene: Scene, world: int) -> bool:
+def arrive(bot: np.record, view: Vicinity, goal: complex, remaining: float, scene: Scene, world: int) -> bool:
     """Steer the last stretch, or rest. False if the bot is not that near yet."""
     offset = goal - view.position
     rests = bot.status == ARRIVED and length(goal - bot.rested_for) <= bot.tolerance
@@ -95,7 +95,7 @@ def is_nearer(peer: np.record, bot: np.record) -> bool:
 
 
 @lean_kernel
-def _leave_goal_to_nearer(bot: np.record, view: View, goal: complex) -> bool:
+def _leave_goal_to_nearer(bot: np.record, view: Vicinity, goal: complex) -> bool:
     """Of several that close in on one goal, the nearest goes straight to it, and the others leave it room."""
     offset, room, is_shared = goal - view.position, 0.0, False
     for other in view.near:
@@ -116,7 +116,7 @@ def _leave_goal_to_nearer(bot: np.record, view: View, goal: complex) -> bool:
 
 
 @lean_kernel
-def _is_beside_group(bot: np.record, view: View) -> bool:
+def _is_beside_group(bot: np.record, view: Vicinity) -> bool:
     """Whether a bot with the same goal rests close by, and nearer to it."""
     for other in view.near:
         if other.peer != NO_PEER and length(other.offset) < other.contact + BESIDE * bot.size:
@@ -127,7 +127,7 @@ def _is_beside_group(bot: np.record, view: View) -> bool:
 
 
 @lean_kernel
-def _is_taken(bot: np.record, view: View, offset: complex, approach: float) -> bool:
+def _is_taken(bot: np.record, view: Vicinity, offset: complex, approach: float) -> bool:
     """Whether the bot is close to a wall or a body that leaves it no room on the goal."""
     has_moved = bot.goal != bot.last_goal
     for other in view.near:
@@ -151,7 +151,7 @@ def _is_taken(bot: np.record, view: View, offset: complex, approach: float) -> b
 
 
 @lean_kernel
-def _go_round(bot: np.record, view: View, offset: complex, scene: Scene, world: int) -> bool:
+def _go_round(bot: np.record, view: Vicinity, offset: complex, scene: Scene, world: int) -> bool:
     """Follow the group's edge while the bot stands further out than a round group would reach."""
     goal, distance, covered, middle = view.position + offset, length(offset), 0.0, 0j
     for body in range(scene.visible.shape[1]):

@@ -11,7 +11,7 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.crowd.traffic.arrival import is_nearer, shares_goal
-from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NO_PEER, NOWHERE, TIE, WAITING, View
+from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NO_PEER, NOWHERE, TIE, WAITING, Vicinity
 from navgym.crowd.traffic.steps import HEADINGS, TURN, best_move, first_body, free_of_walls, go, sees, stand, wait
 from navgym.geometry import cross, dot, length, scaled, unit
 
@@ -45,7 +45,7 @@ def off_lane(offset: complex, lane: complex) -> float:
 
 
 @lean_kernel
-def strongest_claim(bot: np.record, view: View) -> Claim:
+def strongest_claim(bot: np.record, view: Vicinity) -> Claim:
     """The earliest claim on the place where the bot is, if that comes before its own ticket."""
     best, is_yielding = Claim(-1, bot.ticket, -1, 0j, NOWHERE), bot.now <= bot.yields_until
     best_rank = (True, np.inf, 0)  # a lane that the bot is in comes before one that it waits beside
@@ -77,7 +77,7 @@ def strongest_claim(bot: np.record, view: View) -> Claim:
 
 
 @lean_kernel
-def leads(bot: np.record, view: View, claim: Claim) -> bool:
+def leads(bot: np.record, view: Vicinity, claim: Claim) -> bool:
     """Whether the bot clears the lane best by going on its own way."""
     way, ahead = unit(bot.waypoint - view.position), unit(-view.near[claim.by].offset)
     is_going = bot.status != ARRIVED and bot.status != BLOCKED and bot.remaining > LANE * bot.size / 2
@@ -85,7 +85,7 @@ def leads(bot: np.record, view: View, claim: Claim) -> bool:
 
 
 @lean_kernel
-def make_way(bot: np.record, view: View, claim: Claim) -> bool:
+def make_way(bot: np.record, view: Vicinity, claim: Claim) -> bool:
     """Leave the lane and wait beside it. False if there is no room to give."""
     other = view.near[claim.by]
     bot.yields_until, bot.claim = bot.now + HOLD_TIME * bot.tempo, np.inf
@@ -106,7 +106,7 @@ def make_way(bot: np.record, view: View, claim: Claim) -> bool:
 
 
 @lean_kernel
-def place_to_wait(bot: np.record, view: View, claim: Claim) -> complex:
+def place_to_wait(bot: np.record, view: Vicinity, claim: Claim) -> complex:
     """The offset to the nearest place out of the lane, or else to the furthest along it."""
     other = view.near[claim.by]
     width = other.contact + (CLEARANCE + HOLD / 3) * bot.size
@@ -137,7 +137,7 @@ def place_to_wait(bot: np.record, view: View, claim: Claim) -> complex:
 
 
 @lean_kernel
-def _would_move(view: View, index: int, claim: Claim) -> bool:
+def _would_move(view: Vicinity, index: int, claim: Claim) -> bool:
     """Whether that body would make way if the claim were passed on to it."""
     row = view.near[index].peer
     if row == NO_PEER or index == claim.by:
@@ -149,7 +149,7 @@ def _would_move(view: View, index: int, claim: Claim) -> bool:
 
 
 @lean_kernel
-def must_hang_back(bot: np.record, view: View, way: complex) -> bool:
+def must_hang_back(bot: np.record, view: Vicinity, way: complex) -> bool:
     """Whether going on would soon take the bot into the lane of an earlier ticket that is not going its way."""
     ahead = scaled(way, min(HANG_BACK * bot.size, bot.remaining))
     for other in view.near:
@@ -167,7 +167,7 @@ def must_hang_back(bot: np.record, view: View, way: complex) -> bool:
 
 
 @lean_kernel
-def join_convoy(bot: np.record, view: View, way: complex) -> None:
+def join_convoy(bot: np.record, view: Vicinity, way: complex) -> None:
     """Share the ticket of a bot that is getting through just ahead, so that a door is not handed to and fro."""
     earliest = min(bot.ticket, bot.now) - CONVOY_TIME * bot.tempo
     for other in view.near:
@@ -183,7 +183,7 @@ def join_convoy(bot: np.record, view: View, way: complex) -> None:
 
 
 @lean_kernel
-def inherit_ticket(bot: np.record, view: View) -> None:
+def inherit_ticket(bot: np.record, view: Vicinity) -> None:
     """Take the ticket of a bot that lets this one go first to their shared goal.
 
     Else a third, with a ticket between the two, would wait for the one and be waited for by the other.
@@ -196,7 +196,7 @@ def inherit_ticket(bot: np.record, view: View) -> None:
 
 
 @lean_kernel
-def is_first(bot: np.record, view: View) -> bool:
+def is_first(bot: np.record, view: Vicinity) -> bool:
     """Whether no bot close by has an earlier ticket."""
     for other in view.near:
         if (
@@ -209,7 +209,7 @@ def is_first(bot: np.record, view: View) -> bool:
 
 
 @lean_kernel
-def is_among_tickets(bot: np.record, view: View) -> bool:
+def is_among_tickets(bot: np.record, view: Vicinity) -> bool:
     is_among = False
     for other in view.near:
         is_among |= (
@@ -219,7 +219,7 @@ def is_among_tickets(bot: np.record, view: View) -> bool:
 
 
 @lean_kernel
-def has_peer_in(bot: np.record, view: View, lane: complex) -> bool:
+def has_peer_in(bot: np.record, view: Vicinity, lane: complex) -> bool:
     is_crowded = False
     for other in view.near:
         is_crowded |= other.peer != NO_PEER and off_lane(other.offset, lane) < other.contact + CLEARANCE * bot.size
@@ -227,7 +227,7 @@ def has_peer_in(bot: np.record, view: View, lane: complex) -> bool:
 
 
 @lean_kernel
-def is_in_passage(bot: np.record, view: View, way: complex) -> bool:
+def is_in_passage(bot: np.record, view: Vicinity, way: complex) -> bool:
     """Whether the walls leave no room for another to pass."""
     room = 3 * bot.radius
     return free_of_walls(bot, view, way * 1j, room) + free_of_walls(bot, view, way * -1j, room) < room

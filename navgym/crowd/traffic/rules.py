@@ -24,7 +24,7 @@ from navgym.crowd.traffic.giving_way import (
     must_hang_back,
     strongest_claim,
 )
-from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NEAR, NO_PEER, NOWHERE, TIE, WAITING, Scene, View
+from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NEAR, NO_PEER, NOWHERE, TIE, WAITING, Scene, Vicinity
 from navgym.crowd.traffic.steps import best_move, free_of_walls, go, stand, wait
 from navgym.geometry import length, scaled, unit, vector_at
 from navgym.level.barriers import Barriers
@@ -64,14 +64,14 @@ def apply_rules(scene: Scene, walls: Barriers, bots: np.ndarray) -> int:
                 seen.contact, seen.peer = bot.radius + scene.radius[world, other], scene.peers[world, other]
                 if seen.peer != NO_PEER and bots[seen.peer].now < bot.then - SILENCE:
                     seen.peer = NO_PEER
-            _decide(bot, View(position, near[:count], bots, walls, scene.level[world]), scene, world)
+            _decide(bot, Vicinity(position, near[:count], bots, walls, scene.level[world]), scene, world)
             bot.then, bot.last_position, bot.last_goal, bot.last_waypoint = bot.now, position, bot.goal, bot.waypoint
             steered += bot.steered
     return steered
 
 
 @lean_kernel
-def _decide(bot: np.record, view: View, scene: Scene, world: int) -> None:
+def _decide(bot: np.record, view: Vicinity, scene: Scene, world: int) -> None:
     _choose_target(bot, view.position)
     _watch_headway(bot, view.position)
     bot.steered, bot.claim, bot.hops, bot.claim_goal = False, np.inf, 0, scaled(bot.goal, bot.scale)
@@ -131,7 +131,7 @@ def _take_ticket(bot: np.record) -> None:
 
 
 @lean_kernel
-def _give_way(bot: np.record, view: View, claim: Claim) -> None:
+def _give_way(bot: np.record, view: Vicinity, claim: Claim) -> None:
     if bot.ticket == np.inf and bot.status == MOVING:
         _take_ticket(bot)
     bot.gained = bot.stalled = bot.joining = 0.0
@@ -147,7 +147,7 @@ def _give_way(bot: np.record, view: View, claim: Claim) -> None:
 
 
 @lean_kernel
-def _work_out_of_corner(bot: np.record, view: View) -> bool:
+def _work_out_of_corner(bot: np.record, view: Vicinity) -> bool:
     """A bot that was pushed to a dead end has the other back out, and follows until there is room for both."""
     if bot.remaining > 3 * LANE * bot.size and length(unit(bot.waypoint - view.position) - bot.way) < 1:
         bot.insists_until = -np.inf  # its own way leads out
@@ -169,7 +169,7 @@ def _work_out_of_corner(bot: np.record, view: View) -> bool:
 
 
 @lean_kernel
-def _go_on(bot: np.record, view: View, inherited: Claim) -> None:
+def _go_on(bot: np.record, view: Vicinity, inherited: Claim) -> None:
     to_waypoint = bot.waypoint - view.position
     lane = scaled(unit(to_waypoint), min(bot.remaining, LANE * bot.size))
     stalled = (bot.stalled - bot.sluggishness / 2) / bot.tempo

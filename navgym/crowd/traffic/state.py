@@ -90,7 +90,7 @@ class Scene(NamedTuple):
     level: np.ndarray  # (W,)
 
 
-class View(NamedTuple):
+class Vicinity(NamedTuple):
     """What one bot has around it."""
 
     position: complex

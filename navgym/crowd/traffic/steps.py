@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.crowd.traffic.state import WAITING, View
+from navgym.crowd.traffic.state import WAITING, Vicinity
 from navgym.geometry import cross, dot, length, scaled, unit
 from navgym.world.raycast.sweep import sweep_level
 
@@ -25,25 +25,25 @@ class Move(NamedTuple):
 
 
 @lean_kernel
-def free_of_walls(bot: np.record, view: View, way: complex, reach: float) -> float:
+def free_of_walls(bot: np.record, view: Vicinity, way: complex, reach: float) -> float:
     x, y, radius = view.position.real, view.position.imag, bot.radius * (1 + WALL_SKIN)
     return sweep_level(view.walls, view.level, x, y, way.real, way.imag, reach, radius)[0]
 
 
 @lean_kernel
-def sight(view: View, offset: complex) -> float:
+def sight(view: Vicinity, offset: complex) -> float:
     """How far a thin ray gets along the offset."""
     x, y, way = view.position.real, view.position.imag, unit(offset)
     return sweep_level(view.walls, view.level, x, y, way.real, way.imag, length(offset), 1e-4)[0]
 
 
 @lean_kernel
-def sees(view: View, offset: complex) -> bool:
+def sees(view: Vicinity, offset: complex) -> bool:
     return sight(view, offset) >= length(offset)
 
 
 @lean_kernel
-def first_body(bot: np.record, view: View, way: complex, reach: float) -> tuple[float, int]:
+def first_body(bot: np.record, view: Vicinity, way: complex, reach: float) -> tuple[float, int]:
     """How far the bot gets before it meets a body, and that body's place in `view.near`, or -1."""
     met = -1
     for index in range(len(view.near)):
@@ -56,13 +56,13 @@ def first_body(bot: np.record, view: View, way: complex, reach: float) -> tuple[
 
 
 @lean_kernel
-def free_distance(bot: np.record, view: View, way: complex, reach: float) -> float:
+def free_distance(bot: np.record, view: Vicinity, way: complex, reach: float) -> float:
     reach = first_body(bot, view, way, reach)[0]
     return free_of_walls(bot, view, way, reach) if reach > 0 else 0.0
 
 
 @lean_kernel
-def best_move(bot: np.record, view: View, offset: complex, reach: float) -> Move:
+def best_move(bot: np.record, view: Vicinity, offset: complex, reach: float) -> Move:
     """The move of at most `reach` that ends nearest to a target at `offset`."""
     distance, straight = length(offset), unit(offset)
     free = free_distance(bot, view, straight, min(distance, reach))
@@ -87,7 +87,7 @@ def go(bot: np.record, way: complex, distance: float) -> None:
 
 
 @lean_kernel
-def wait(bot: np.record, view: View) -> None:
+def wait(bot: np.record, view: Vicinity) -> None:
     """A wheeled bot uses the time to turn towards its waypoint."""
     bot.velocity, bot.steered, bot.status = 0j, True, WAITING
     if bot.sluggishness > 0 and bot.remaining > bot.size:

@@ -20,7 +20,7 @@ TRIES = 25  # to place one feature
 Corners = list[tuple[float, float]]
 
 
-class Part(NamedTuple):
+class FeatureRegion(NamedTuple):
     """A region, drawn in its feature's frame. A slope climbs along x, from the ground at `foot` to `head`."""
 
     kind: str
@@ -33,10 +33,10 @@ class Part(NamedTuple):
 
 class Feature(NamedTuple):
     name: str
-    parts: list[Part]
+    parts: list[FeatureRegion]
 
 
-class Layout:
+class Plot:
     """A square that is being filled with features."""
 
     def __init__(self, size: float) -> None:
@@ -73,7 +73,7 @@ def terrain(rng: np.random.Generator, size: float = 20.0) -> tuple[Level, np.nda
     require_size(size, 20.0, 60.0)
     raised_start, raised_goal = rng.random(2) < (RAISED_START_CHANCE, RAISED_GOAL_CHANCE)
     while True:
-        ground = Layout(size)
+        ground = Plot(size)
         start, goal = rng.uniform(GAP, size - GAP, (2, 2))
         if math.dist(start, goal) < SHORTEST_TRIP or not _lay_route(
             rng, ground, start, goal, raised_start, raised_goal
@@ -85,7 +85,7 @@ def terrain(rng: np.random.Generator, size: float = 20.0) -> tuple[Level, np.nda
 
 
 def _lay_route(
-    rng: np.random.Generator, ground: Layout, start: np.ndarray, goal: np.ndarray, raised_start: bool, raised_goal: bool
+    rng: np.random.Generator, ground: Plot, start: np.ndarray, goal: np.ndarray, raised_start: bool, raised_goal: bool
 ) -> bool:
     """Place the features at both ends of the trip and along it. Stairs at either end face roughly the other."""
     bearing = math.atan2(*(goal - start)[::-1])
@@ -108,7 +108,7 @@ def _lay_route(
     return True
 
 
-def _fill(rng: np.random.Generator, ground: Layout) -> None:
+def _fill(rng: np.random.Generator, ground: Plot) -> None:
     wanted = round(ground.size**2 / AREA_PER_FEATURE)
     for attempt in range(2 * wanted):
         if ground.count >= wanted:
@@ -120,7 +120,7 @@ def _fill(rng: np.random.Generator, ground: Layout) -> None:
                 break
 
 
-def _region(part: Part, frame: Frame, name: str) -> Region:
+def _region(part: FeatureRegion, frame: Frame, name: str) -> Region:
     polygon = frame.polygon(part.corners)
     if part.kind not in ("ramp", "stairs"):
         return Region(part.kind, polygon, part.height, name=name)
@@ -144,18 +144,18 @@ def _blob(rng: np.random.Generator, shortest: float, longest: float) -> Corners:
     return [(length * math.cos(angle), width * math.sin(angle)) for angle in angles.tolist()]
 
 
-def _approach(rng: np.random.Generator, kind: str, height: float, head: float, half_width: float) -> Part:
+def _approach(rng: np.random.Generator, kind: str, height: float, head: float, half_width: float) -> FeatureRegion:
     """Stairs or a ramp that lead inwards and up to x = `head`."""
     steps = math.ceil(height / rng.uniform(0.17, 0.28)) if kind == "stairs" else None
     run = steps * rng.uniform(0.25, 0.35) if steps else height / math.tan(rng.uniform(0.35, 0.55))
     foot = head + math.copysign(run, head)
-    return Part(kind, _rectangle(foot, -half_width, head, half_width), height, foot, head, steps)
+    return FeatureRegion(kind, _rectangle(foot, -half_width, head, half_width), height, foot, head, steps)
 
 
-def _deck(rng: np.random.Generator, height: float, *approaches: str) -> list[Part]:
+def _deck(rng: np.random.Generator, height: float, *approaches: str) -> list[FeatureRegion]:
     """A platform with a way up from -x, and perhaps another from +x."""
     length, width = rng.uniform((0.8, 0.9), (1.2, 1.3)).tolist()
-    parts = [Part("floor", _rectangle(-length, -width, length, width), height)]
+    parts = [FeatureRegion("floor", _rectangle(-length, -width, length, width), height)]
     for kind, head in zip(approaches, (-length, length), strict=False):
         parts.append(_approach(rng, kind, height, head, min(width, rng.uniform(0.8, 1.6))))
     return parts
@@ -184,32 +184,34 @@ def _ramp(rng: np.random.Generator) -> Feature:
 
 def _platform(rng: np.random.Generator) -> Feature:
     height = rng.uniform(0.1, 0.3) if rng.random() < 0.25 else rng.uniform(0.5, 2.2)
-    return Feature("platform", [Part("floor", _slab(rng, 1.0, 2.8), height)])
+    return Feature("platform", [FeatureRegion("floor", _slab(rng, 1.0, 2.8), height)])
 
 
 def _pit(rng: np.random.Generator) -> Feature:
     """Always too deep to enter, since a shallow one would be a trap that the fan does not show."""
-    return Feature("pit", [Part("floor", _slab(rng, 1.2, 2.8), -rng.uniform(2.0, 4.0))])
+    return Feature("pit", [FeatureRegion("floor", _slab(rng, 1.2, 2.8), -rng.uniform(2.0, 4.0))])
 
 
 def _lava(rng: np.random.Generator) -> Feature:
-    return Feature("lava", [Part("hazard", _blob(rng, 1.2, 3.2))])
+    return Feature("lava", [FeatureRegion("hazard", _blob(rng, 1.2, 3.2))])
 
 
 def _pool(rng: np.random.Generator) -> Feature:
-    return Feature("pool", [Part("water", _blob(rng, 1.8, 3.6))])
+    return Feature("pool", [FeatureRegion("water", _blob(rng, 1.8, 3.6))])
 
 
 def _roof(rng: np.random.Generator) -> Feature:
     headroom = rng.uniform(0.3, 0.6) if rng.random() < 0.3 else rng.uniform(0.75, 1.2)
-    return Feature("roof", [Part("ceiling", _slab(rng, 1.2, 2.6), headroom)])
+    return Feature("roof", [FeatureRegion("ceiling", _slab(rng, 1.2, 2.6), headroom)])
 
 
 def _tunnel(rng: np.random.Generator) -> Feature:
     """A crawlway along x through a short wall."""
     length, opening, flank = rng.uniform((0.4, 0.8, 0.6), (0.9, 1.2, 1.4)).tolist()
-    roof = Part("ceiling", _rectangle(-length, -opening, length, opening), rng.uniform(0.75, 1.2))
-    walls = [Part("wall", _rectangle(-length, side * opening, length, side * (opening + flank))) for side in (-1, 1)]
+    roof = FeatureRegion("ceiling", _rectangle(-length, -opening, length, opening), rng.uniform(0.75, 1.2))
+    walls = [
+        FeatureRegion("wall", _rectangle(-length, side * opening, length, side * (opening + flank))) for side in (-1, 1)
+    ]
     return Feature("crawlway", [roof, *walls])
 
 

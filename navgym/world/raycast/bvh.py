@@ -45,7 +45,7 @@ class LeafPool(NamedTuple):
     roots: np.ndarray
 
 
-class Headings(NamedTuple):
+class PacketLanes(NamedTuple):
     """A packet in memory, where one lane at a time can be read and written."""
 
     dx: np.ndarray
@@ -85,7 +85,7 @@ def pack_leaves(levels: Sequence[Barriers]) -> LeafPool:
 def shorten_fans(first_world: int, end_world: int, bodies: Bodies, pool: LeafPool, scan: Scan) -> None:
     """Cut the distances that `sweep_fans` found where a small barrier is nearer."""
     pending = stack_memory(np.uint32, TREE_DEPTH)
-    headings = Headings(
+    headings = PacketLanes(
         stack_memory(np.float32, PACKET), stack_memory(np.float32, PACKET), stack_memory(np.float32, PACKET)
     )
     for world in range(first_world, end_world):
@@ -102,7 +102,7 @@ def shorten_fans(first_world: int, end_world: int, bodies: Bodies, pool: LeafPoo
 
 
 @inline_kernel
-def _meet_leaves(packet: Packet, reach: Lanes, pool: LeafPool, pending: np.ndarray, headings: Headings) -> Lanes:
+def _meet_leaves(packet: Packet, reach: Lanes, pool: LeafPool, pending: np.ndarray, headings: PacketLanes) -> Lanes:
     store_lanes(headings.dx, 0, packet.dx)
     store_lanes(headings.dy, 0, packet.dy)
     store_lanes(headings.reach, 0, reach)
@@ -116,7 +116,7 @@ def _meet_leaves(packet: Packet, reach: Lanes, pool: LeafPool, pending: np.ndarr
 
 
 @inline_kernel
-def _meet_leaf(packet: Packet, slots: np.record, meeting: int, headings: Headings) -> None:
+def _meet_leaf(packet: Packet, slots: np.record, meeting: int, headings: PacketLanes) -> None:
     """A face is met where the centre crosses the line one radius before it; its ends are some slot's corners."""
     x, y = field_lanes(slots.x, packet.x), field_lanes(slots.y, packet.y)
     ux, uy = field_lanes(slots.along_x, ZERO), field_lanes(slots.along_y, ZERO)

@@ -7,7 +7,7 @@ from navgym.robot.surroundings import MOVER
 from navgym_agents.pilot.laser.cleaning import CleanScan
 from navgym_agents.pilot.laser.recent import RecentObstacles
 from navgym_agents.pilot.laser.tracks import followed
-from navgym_agents.pilot.laser.view import View
+from navgym_agents.pilot.laser.view import PosedScan
 from tests.agents.pilot.laser_robot import BOXY, Floor, WheeledRobot, box
 from tests.agents.pilot.test_robots import BOTH, Reckless
 
@@ -43,14 +43,14 @@ def test_a_walker_far_from_its_way_changes_nothing():
 def test_a_mover_goes_on_while_it_is_hidden(centre, reach, seconds, is_kept):
     track = np.zeros(1, MOVER)
     track["centre"], track["velocity"], track["radius"] = centre, 0.2j, 0.25
-    tracks = followed(track, track[:0], View(0j, 0.0, ANGLES, np.full(len(ANGLES), float(reach))), seconds)
+    tracks = followed(track, track[:0], PosedScan(0j, 0.0, ANGLES, np.full(len(ANGLES), float(reach))), seconds)
     assert tracks["centre"].tolist() == [centre + 0.2j * seconds] * is_kept
 
 
 @pytest.mark.parametrize(("reach", "kept"), [(0.4, [0.8]), (3.0, [])], ids=["hidden", "seen through"])
 def test_a_corner_close_by_is_remembered_while_something_hides_it(reach, kept):
     obstacles, nothing = RecentObstacles(10.0, 0.01, lasting=1.0), np.empty(0, complex)
-    view = View(0j, 0.0, ANGLES, np.full(len(ANGLES), reach))
+    view = PosedScan(0j, 0.0, ANGLES, np.full(len(ANGLES), reach))
     scan = CleanScan(view, np.zeros(len(ANGLES), bool), nothing, range_min=0.05, range_max=8.0)
     obstacles.update(scan, np.array([0.8 + 0j]), np.zeros(1, bool), 0.0)
     obstacles.update(scan, nothing, np.zeros(0, bool), 0.1)

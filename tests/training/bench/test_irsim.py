@@ -6,7 +6,7 @@ import shapely
 
 from navgym_agents import ScanPilot
 from navgym_training.bench import irsim as bench
-from navgym_training.bench.irsim_scenes import DT, ROBOT, SIDE, WALKER_RADIUS, WIDTH, Scene, Walker
+from navgym_training.bench.irsim_scenes import DT, ROBOT, SIDE, WALKER_RADIUS, WIDTH, IrsimScene, Walker
 
 WALL = shapely.box(4, 0, 4.2, SIDE)
 
@@ -30,14 +30,14 @@ class Blind:
 def test_irsim_judges_a_crash_by_the_robots_nose(irsim):
     places = []
     episode = bench.drive(
-        Blind(0.8), Scene((3, 5, 0), (9, 5), [WALL], []), 0, lambda env: places.append(env.robot.state)
+        Blind(0.8), IrsimScene((3, 5, 0), (9, 5), [WALL], []), 0, lambda env: places.append(env.robot.state)
     )
     assert episode.outcome == "collided" and places[-2][0, 0] < 4 - 0.31 <= places[-1][0, 0]
 
 
 def test_a_walker_keeps_its_speed_round_corners_and_walks_into_the_robot(irsim):
     walker, places = Walker(shapely.LineString([(5, 4), (5, 5), (1, 5)]), 1.0), []
-    scene = Scene((3, 5, 0), (9, 5), [], [walker])
+    scene = IrsimScene((3, 5, 0), (9, 5), [], [walker])
     episode = bench.drive(Blind(0.0), scene, 0, lambda env: places.append(env.obstacle_list[0].state[:2, 0]))
     assert episode.outcome == "collided" and episode.time == pytest.approx(3 - 0.31 - WALKER_RADIUS, abs=0.25)
     assert np.median(np.hypot(*np.diff(places, axis=0).T)) == pytest.approx(DT)

@@ -12,7 +12,7 @@ from PIL import Image
 from navgym_training.bags import reading
 from navgym_training.bags.diagnosis import diagnose
 from navgym_training.bags.reading import Selection, read_bag
-from navgym_training.bags.replay import Replay
+from navgym_training.bags.replay import BagReplay
 from navgym_training.cli import main
 from tests.agents.pilot.laser_robot import Floor, box
 
@@ -101,7 +101,7 @@ def drive(bag, *words):
 
 
 def findings(tmp_path, spoil, **options):
-    replay = Replay(read_bag(Recorder().drive(spoil=spoil).save(tmp_path / "bag"), Selection()), **options)
+    replay = BagReplay(read_bag(Recorder().drive(spoil=spoil).save(tmp_path / "bag"), Selection()), **options)
     return " ".join(diagnose(replay, list(replay.decisions())).split())
 
 
@@ -111,7 +111,7 @@ def findings(tmp_path, spoil, **options):
 )
 def test_the_mount_and_the_poses_put_every_return_on_a_wall(tmp_path, name, storage, poses, upside_down):
     path = Recorder(name.endswith(".bag")).drive(poses, upside_down).save(tmp_path / name, storage)
-    replay = Replay(read_bag(path, Selection()), controller="dwa")
+    replay = BagReplay(read_bag(path, Selection()), controller="dwa")
     assert replay.robot.lidar.mount == pytest.approx(MOUNT) and replay.robot.lidar.upside_down == upside_down
     decisions = list(replay.decisions())
     for each in decisions:
@@ -245,6 +245,6 @@ def test_real_scans_have_movers_only_where_people_walk(name, walker, shared_data
     bearings = np.degrees(bag.scans[0].angles)
     for frozen in (False, (bearings > walker[0]) & (bearings < walker[1])):
         bag.scans = [scan._replace(ranges=np.where(frozen, bag.scans[0].ranges, scan.ranges)) for scan in bag.scans]
-        speeds = (np.hypot(*each.movers[:, 2:4].T) for each in Replay(bag, goal=5 + 0j).decisions())
+        speeds = (np.hypot(*each.movers[:, 2:4].T) for each in BagReplay(bag, goal=5 + 0j).decisions())
         shares.append(np.mean([(each > 0.5).any() for each in speeds]))
     assert shares[0] > 0.2 and shares[1] <= 0.02

@@ -135,7 +135,7 @@ def test_eval_never_imports_torch(tmp_path, save_policy):
 
 def test_the_suite_shows_a_dash_where_a_controller_does_not_fit(command, save_policy, monkeypatch):
     monkeypatch.setattr(suite, "STANDARD", [row for row in suite.STANDARD if row.label.endswith("-circle")][:1])
-    suite.STANDARD.append(suite.Row("circle-crossing", "circle-crossing", {}))
+    suite.STANDARD.append(suite.SuiteRow("circle-crossing", "circle-crossing", {}))
     Path("data/pedestrians/eth_ucy").mkdir(parents=True)
     lines = [f"{10 * frame} {person} {0.4 * frame} {person}" for frame in range(30) for person in range(6)]
     Path("data/pedestrians/eth_ucy/street.txt").write_text("\n".join(lines))

@@ -67,7 +67,7 @@ def test_long_names_stay_apart_in_plots():
 
 
 def test_a_controller_keeps_its_colour_in_a_row_that_lacks_another(command, monkeypatch):
-    monkeypatch.setattr(suite, "STANDARD", [suite.Row("row", "circle-crossing", {"drive": "differential"})])
+    monkeypatch.setattr(suite, "STANDARD", [suite.SuiteRow("row", "circle-crossing", {"drive": "differential"})])
     assert command("eval", "suite", "-c", "general", "-c", "straight", "--episodes", 1, "--plots", "p.svg")[0] == 0
     assert [colour in Path("p-row-arrivals.svg").read_text() for colour in COLOURS[:2]] == [False, True]
 
@@ -87,7 +87,7 @@ def test_each_plot_is_its_own_file(command, monkeypatch):
     for name, title in titles.items():
         text = "".join(ElementTree.parse(f"figures/a-{name}.svg").getroot().itertext())
         assert [other for other in titles.values() if other in text] == [title]
-    monkeypatch.setattr(suite, "STANDARD", [suite.Row("crossing, empty", "circle-crossing", {"walkers": 0})])
+    monkeypatch.setattr(suite, "STANDARD", [suite.SuiteRow("crossing, empty", "circle-crossing", {"walkers": 0})])
     assert command("eval", "suite", "-c", "straight", "--episodes", 2, "--plots", "b.pdf", "--table", "b.md")[0] == 0
     pages = {path.name: path.read_bytes()[:5] for path in Path().glob("*.pdf")}
     assert pages == {"b-crossing-empty-outcomes.pdf": b"%PDF-", "b-crossing-empty-arrivals.pdf": b"%PDF-"}

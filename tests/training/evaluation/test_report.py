@@ -123,7 +123,7 @@ def test_names_stay_text(command, save_policy, tmp_path):
 
 
 def test_a_suites_page_keeps_every_failure_and_fits_a_phone(command, monkeypatch, tmp_path):
-    monkeypatch.setattr(suite, "STANDARD", [suite.Row("door", "doorway", {"time_limit": 5})])
+    monkeypatch.setattr(suite, "STANDARD", [suite.SuiteRow("door", "doorway", {"time_limit": 5})])
     command("eval", "suite", "-c", "straight", "--episodes", 2, "--report", "r.html", "--csv", "r.csv")
     rows = [row for row in csv.DictReader(Path("r.csv").read_text().splitlines()) if row["case"] == "0"]
     times = sorted({float(row["time"]) for row in rows})

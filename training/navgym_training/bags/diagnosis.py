@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from navgym.robot import Robot
-from navgym_training.bags.replay import Decision, Replay
+from navgym_training.bags.replay import BagReplay, Decision
 
 MOST_LOOKED_AT = 2000  # scans, spread over the bag, whose beams are counted
 NOTABLE = 0.01  # of the beams
@@ -23,7 +23,7 @@ FAST = 0.5  # metres a second
 MOST_SECTORS, WIDTH = 6, 100
 
 
-def diagnose(replay: Replay, decisions: list[Decision]) -> str:
+def diagnose(replay: BagReplay, decisions: list[Decision]) -> str:
     usable = [each.scan for each in decisions if each.status != "refused"]
     usable = usable[:: -(-len(usable) // MOST_LOOKED_AT)]
     sections = {
@@ -48,7 +48,7 @@ def gaps_to_outline(robot: Robot, points: np.ndarray) -> np.ndarray:
     return gaps.clip(0)
 
 
-def _setup(replay: Replay) -> Iterator[str]:
+def _setup(replay: BagReplay) -> Iterator[str]:
     bag, usual, given, lidar = replay.bag, replay.usual, replay.given_robot, replay.robot.lidar
     fov = math.degrees(abs(usual.angle_step)) * lidar.beams
     yield (
@@ -87,7 +87,7 @@ def _is_same_mount(one: Robot, other: Robot) -> bool:
     return is_near and one.lidar.upside_down == other.lidar.upside_down
 
 
-def _invalid_beams(replay: Replay, ranges: np.ndarray) -> Iterator[str]:
+def _invalid_beams(replay: BagReplay, ranges: np.ndarray) -> Iterator[str]:
     usual, no_return = replay.usual, np.ravel(replay.options.get("no_return", [])).astype(np.float32)
     is_free = np.isin(ranges, no_return) | (np.isnan(ranges) & np.isnan(no_return).any())
     short = np.isfinite(ranges) & (ranges != 0) & (ranges < usual.range_min)
@@ -120,7 +120,7 @@ def _invalid_beams(replay: Replay, ranges: np.ndarray) -> Iterator[str]:
         yield f"{_percent(blind / len(ranges))} of the scans have no valid beam, and stop the robot. Check the lidar."
 
 
-def _own_returns(replay: Replay, points: np.ndarray) -> Iterator[str]:
+def _own_returns(replay: BagReplay, points: np.ndarray) -> Iterator[str]:
     gaps = gaps_to_outline(replay.robot, points)
     if (inside := gaps == 0).any():
         lasting = _sectors(replay, inside.mean(axis=0) >= 0.5)
@@ -142,7 +142,7 @@ def _own_returns(replay: Replay, points: np.ndarray) -> Iterator[str]:
         )
 
 
-def _stamps(replay: Replay) -> Iterator[str]:
+def _stamps(replay: BagReplay) -> Iterator[str]:
     scans, timeout = replay.bag.scans, replay.pilot.timeout
     recorded, stamps = np.array([scan[:2] for scan in scans]).T
     steps, waits = np.diff(stamps[stamps > 0]), np.diff(recorded)
@@ -178,7 +178,7 @@ def _commands(decisions: list[Decision]) -> Iterator[str]:
     yield f"Something moves at over {FAST} m/s in {_percent(np.mean(fast))} of the scans."
 
 
-def _sectors(replay: Replay, beams: np.ndarray, least: float = 0.0) -> str:
+def _sectors(replay: BagReplay, beams: np.ndarray, least: float = 0.0) -> str:
     """The runs of these beams, as bearings from straight ahead with left positive."""
     bearings = np.degrees(np.angle(replay.directions(replay.usual)))
     order, step = np.argsort(bearings), math.degrees(abs(replay.usual.angle_step))

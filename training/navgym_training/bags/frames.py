@@ -14,7 +14,7 @@ BASE_FRAMES = ("base_link", "base_footprint")
 SAME_CLOCK = 0.5  # seconds by which the scans' and the poses' stamps may differ in how late they are
 
 
-class Mount(NamedTuple):
+class RecordedMount(NamedTuple):
     place: tuple[float, float, float]  # x, y and yaw
     upside_down: bool
     base_frame: str
@@ -34,14 +34,14 @@ def base_frame_of(bag: Bag, asked: str | None) -> str | None:
     return (asked or "").lstrip("/") or (bag.odometry_child if bag.odometry_child in frames else next(usual, None))
 
 
-def mount_of(bag: Bag, base: str | None) -> Mount | None:
+def mount_of(bag: Bag, base: str | None) -> RecordedMount | None:
     if base is None or (matrix := _between(bag, base, bag.frame)) is None:
         return None
     if abs(matrix[2, 2]) < math.cos(MOST_TILT):
         tilt = math.degrees(math.acos(abs(matrix[2, 2])))
         raise NavgymError(f"The lidar must scan level, but tf has {bag.frame} tilted by {tilt:.0f}° from {base}.")
     x, y, yaw = _planar(matrix).tolist()
-    return Mount((x, y, yaw), bool(matrix[2, 2] < 0), base)
+    return RecordedMount((x, y, yaw), bool(matrix[2, 2] < 0), base)
 
 
 def poses_of(bag: Bag, base: str | None) -> Poses:

@@ -10,11 +10,11 @@ from navgym.geometry import as_pairs
 from navgym.level.edges import Stop
 from navgym.render.episode import CAPTION_HEIGHT, CRASH, GOAL, INK, MUTED, REMEMBERED, ROBOT, WALKER, WHITE
 from navgym.render.fan import RAY_COLOURS
-from navgym.render.level import FLOOR, OVERSAMPLING, View
+from navgym.render.level import FLOOR, OVERSAMPLING, Viewport
 from navgym.render.outlines import DrawnArcs
 from navgym.render.pen import Pen, font
 from navgym_training.bags.diagnosis import gaps_to_outline
-from navgym_training.bags.replay import Decision, Replay
+from navgym_training.bags.replay import BagReplay, Decision
 
 SIZE = 480  # pixels
 SHOWN = 3.3  # metres beyond the robot
@@ -23,10 +23,10 @@ FREE = RAY_COLOURS[Stop.NONE]
 KEY = {"scan": INK, "free": FREE, "command": ROBOT, "mover": WALKER, "own body": REMEMBERED, "invalid": CRASH}
 
 
-def paint(replay: Replay, decision: Decision) -> Image.Image:
+def paint(replay: BagReplay, decision: Decision) -> Image.Image:
     """For the replay's latest decision."""
     robot, reach = replay.robot, SHOWN + replay.robot.outer_radius
-    view = View((-reach, -reach, reach, reach), SIZE * OVERSAMPLING)
+    view = Viewport((-reach, -reach, reach, reach), SIZE * OVERSAMPLING)
     image = Image.new("RGB", (view.width, view.height), FLOOR)
     pen = Pen(image, view)
     for metres in range(1, int(reach) + 1):
@@ -55,7 +55,7 @@ def _up(points: np.ndarray | complex) -> np.ndarray:
     return as_pairs(1j * np.asarray(points))
 
 
-def _free_paths(replay: Replay, goal: complex) -> np.ndarray:
+def _free_paths(replay: BagReplay, goal: complex) -> np.ndarray:
     free = replay.pilot.distances[0]
     if replay.robot.drive != "holonomic":
         return DrawnArcs.of(replay.robot, len(free), max(free.max(), 1e-3)).paths(free)
@@ -63,7 +63,7 @@ def _free_paths(replay: Replay, goal: complex) -> np.ndarray:
     return ends[:, None] * (0, 1)
 
 
-def _draw_scan(pen: Pen, replay: Replay, decision: Decision, rim: float) -> None:
+def _draw_scan(pen: Pen, replay: BagReplay, decision: Decision, rim: float) -> None:
     scan, points = decision.scan, replay.points(decision.scan)
     own, invalid = gaps_to_outline(replay.robot, points) == 0, np.isnan(points) & ~(scan.ranges >= scan.range_max)
     pen.marks(_up(points[(np.abs(points) < 2 * rim) & ~own]), INK)
@@ -71,7 +71,7 @@ def _draw_scan(pen: Pen, replay: Replay, decision: Decision, rim: float) -> None
     pen.marks(_up(rim * replay.directions(scan)[invalid]), CRASH)
 
 
-def _command_path(replay: Replay, decision: Decision) -> np.ndarray:
+def _command_path(replay: BagReplay, decision: Decision) -> np.ndarray:
     """That of the robot's nose, as with the arcs, for half a turn at most."""
     robot, velocity, turn_rate = replay.robot, decision.velocity, decision.turn_rate
     times = np.linspace(0, min(COMMAND_TIME, math.pi / max(abs(turn_rate), 1e-9)), 24)

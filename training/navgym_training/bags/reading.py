@@ -18,7 +18,7 @@ MOST_SCANS = 30_000
 LEAD_IN = 1.0  # seconds before and after the scans, in which poses are read too
 
 
-class Scan(NamedTuple):
+class RecordedScan(NamedTuple):
     recorded: float  # by the recorder's clock
     stamp: float
     ranges: np.ndarray
@@ -52,7 +52,7 @@ class Bag:
     odometry_topic: str | None
     began: float  # by the recorder's clock
     frame: str = ""
-    scans: list[Scan] = field(default_factory=list)
+    scans: list[RecordedScan] = field(default_factory=list)
     links: dict[str, Link] = field(default_factory=dict)  # by the child frame
     odometry: Link = field(default_factory=lambda: Link("", []))
     odometry_child: str = ""
@@ -132,7 +132,7 @@ def _add_scan(bag: Bag, message: Any, recorded: float) -> None:
     with np.errstate(invalid="ignore"):  # some drivers send signalling NaNs
         ranges = np.where(np.isnan(message.ranges), np.float32(np.nan), message.ranges)
     numbers = message.angle_min, message.angle_increment, message.range_min, message.range_max
-    bag.scans.append(Scan(recorded, _stamp(message), ranges, *numbers))
+    bag.scans.append(RecordedScan(recorded, _stamp(message), ranges, *numbers))
     bag.frame = message.header.frame_id.lstrip("/")
     _check_count(len(bag.scans))
 

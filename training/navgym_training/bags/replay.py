@@ -16,7 +16,7 @@ from navgym_agents import ScanPilot
 from navgym_agents.pilot.laser.cleaning import as_readings
 from navgym_agents.pilot.laser.ros import CONTROLLERS
 from navgym_training.bags.frames import base_frame_of, mount_of, poses_of
-from navgym_training.bags.reading import Bag, Scan
+from navgym_training.bags.reading import Bag, RecordedScan
 
 PLAIN_ROBOT = Robot(
     radius=0.2, max_speed=0.5, max_turn_rate=2.0, max_acceleration=1.0, max_turn_acceleration=4.0, name="a round one"
@@ -29,7 +29,7 @@ COLUMNS = ("time", "stamp", "x", "y", "yaw", "goal_x", "goal_y", "speed", "left"
 
 class Decision(NamedTuple):
     time: float  # seconds into the bag
-    scan: Scan
+    scan: RecordedScan
     pose: np.ndarray
     goal: complex
     velocity: complex  # in the robot's frame
@@ -38,7 +38,7 @@ class Decision(NamedTuple):
     movers: np.ndarray  # rows of (x, y, vx, vy, radius)
 
 
-class Replay:
+class BagReplay:
     """`robot` is fitted with the bag's lidar. `options` are ScanPilot's."""
 
     def __init__(
@@ -89,12 +89,12 @@ class Replay:
                 time, scan, pose, goal, way, turn, "moving" if is_stalled else self.pilot.status, self.pilot.movers
             )
 
-    def directions(self, scan: Scan) -> np.ndarray:
+    def directions(self, scan: RecordedScan) -> np.ndarray:
         """Each beam's unit vector in the robot's frame."""
         lidar = self.robot.lidar
         return np.exp(1j * (lidar.mount[2] + (-scan.angles if lidar.upside_down else scan.angles)))
 
-    def points(self, scan: Scan) -> np.ndarray:
+    def points(self, scan: RecordedScan) -> np.ndarray:
         """Each beam's return in the robot's frame, or NaN."""
         is_return = (scan.ranges >= scan.range_min) & (scan.ranges > 0) & (scan.ranges < scan.range_max)
         return complex(*self.robot.lidar.mount[:2]) + np.where(is_return, scan.ranges, np.nan) * self.directions(scan)
@@ -121,7 +121,7 @@ def commands_csv(decisions: list[Decision]) -> str:
     return text.getvalue()
 
 
-def _fault(scan: Scan) -> str | None:
+def _fault(scan: RecordedScan) -> str | None:
     """Why a pilot would refuse the scan."""
     try:
         as_readings(scan.ranges, scan.angles, scan.range_min, scan.range_max)
@@ -130,7 +130,7 @@ def _fault(scan: Scan) -> str | None:
     return None if scan.angle_step and len(scan.ranges) > 1 else "all of its beams have one angle."
 
 
-def _resampled(scan: Scan, beams: int) -> Scan:
+def _resampled(scan: RecordedScan, beams: int) -> RecordedScan:
     """Some drivers give another number of beams at each turn."""
     if len(scan.ranges) == beams:
         return scan

@@ -40,7 +40,7 @@ void replay(size_t steps, const navgym_vec *motion, const navgym_segment *segmen
 """
 
 
-class Trip:
+class RecordedTrip:
     """A Pilot without paths crosses a field of obstacles and walkers, and each scene that it meets is kept."""
 
     def __init__(self, seed: int) -> None:
@@ -88,7 +88,7 @@ def measure(data: Path | None) -> list[Figure]:
         return [Figure(name, math.nan, "x", note="no C compiler is on PATH")]
     library, seconds = _compiled(compiler), np.zeros((ROUNDS, FIELDS, 2))
     for attempt, seed in np.ndindex(ROUNDS, FIELDS):
-        trip = Trip(seed)
+        trip = RecordedTrip(seed)
         seconds[attempt, seed] = trip.pilot_seconds, trip.replay(library)[0]
     pilot, exported = seconds.min(axis=0).mean(axis=0) / STEPS * 1e6
     return [

@@ -24,7 +24,7 @@ ACROSS = np.array([1.0, 0.0])
 
 
 @dataclass
-class Trips:
+class TripCounts:
     untouched: int = 0
     touched: int = 0
     timed_out: int = 0
@@ -38,7 +38,7 @@ class Game:
     """Bots among Segment walls and boxes that glide, spin and heed nothing. `size` screens wide and as many high."""
 
     def __init__(self, bots: int = 8, size: int = 1, seed: int = 0) -> None:
-        self.space, self.extent, self.trips = pymunk.Space(), SCREEN * size, Trips()
+        self.space, self.extent, self.trips = pymunk.Space(), SCREEN * size, TripCounts()
         self._rng = np.random.default_rng(seed)
         self._add_walls(WALLS_PER_SCREEN * size**2)
         self.boxes = [self._add_box() for _ in range(BOXES_PER_SCREEN * size**2)]
@@ -148,7 +148,7 @@ class Dungeon:
         return pymunk.Poly.create_box_bb(self.space.static_body, box)
 
 
-def play_game(controller: Any, seconds: float = 60.0, *, rate: int = 60, seed: int = 0, **options: Any) -> Trips:
+def play_game(controller: Any, seconds: float = 60.0, *, rate: int = 60, seed: int = 0, **options: Any) -> TripCounts:
     """How the trips of eight bots end, when each has a Pilot with these options that decides `rate` times a second.
 
     Unless the options say otherwise the pilots plan no paths, so that it is the controller that is scored.

@@ -17,8 +17,8 @@ import yaml
 
 from navgym.errors import NavgymError
 from navgym_agents import ScanPilot
-from navgym_training.bench.irsim_scenes import DT, ROBOT, SCENES, Scene, world_file
-from navgym_training.cli.arguments import count, index
+from navgym_training.argument_types import count, index
+from navgym_training.bench.irsim_scenes import DT, ROBOT, SCENES, IrsimScene, world_file
 
 TIME_LIMIT = 90.0  # seconds
 CONTROLLERS = ("general-robot", "dwa")
@@ -29,11 +29,11 @@ class Episode(NamedTuple):
     time: float
 
 
-def make_scene(kind: str, seed: int) -> Scene:
+def make_scene(kind: str, seed: int) -> IrsimScene:
     return SCENES[kind](np.random.default_rng([list(SCENES).index(kind), seed]))
 
 
-def drive(pilot: Any, scene: Scene, seed: int = 0, watch: Callable[[Any], None] | None = None) -> Episode:
+def drive(pilot: Any, scene: IrsimScene, seed: int = 0, watch: Callable[[Any], None] | None = None) -> Episode:
     """One episode. The pilot gets the scan, the pose and the goal, and nothing else."""
     env = _make_env(scene, seed)
     pilot.reset()
@@ -50,7 +50,7 @@ def drive(pilot: Any, scene: Scene, seed: int = 0, watch: Callable[[Any], None] 
     return Episode("collided" if robot.collision else "arrived" if robot.arrive else "timed out", steps * DT)
 
 
-def _make_env(scene: Scene, seed: int) -> Any:
+def _make_env(scene: IrsimScene, seed: int) -> Any:
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # it lists the windowing libraries that it lacks
             import irsim

@@ -34,14 +34,14 @@ class Walker(NamedTuple):
     speed: float
 
 
-class Scene(NamedTuple):
+class IrsimScene(NamedTuple):
     start: tuple[float, float, float]
     goal: tuple[float, float]
     obstacles: list[shapely.Polygon]
     walkers: list[Walker]
 
 
-def room(rng: np.random.Generator) -> Scene:
+def room(rng: np.random.Generator) -> IrsimScene:
     """From one side of a room to the other, among posts and boxes that may overlap."""
     start, goal = (1.0, rng.uniform(1, SIDE - 1)), (SIDE - 1, rng.uniform(1, SIDE - 1))
     ends = shapely.MultiPoint([start, goal])
@@ -52,10 +52,10 @@ def room(rng: np.random.Generator) -> Scene:
                 obstacles.append(obstacle)
         free = shapely.box(0, 0, SIDE, SIDE) - shapely.union_all(obstacles).buffer((WIDTH + SPARE) / 2)
         if any(part.contains(ends) for part in shapely.get_parts(free)):
-            return Scene((*start, rng.uniform(-math.pi, math.pi)), goal, obstacles, [])
+            return IrsimScene((*start, rng.uniform(-math.pi, math.pi)), goal, obstacles, [])
 
 
-def pacers(rng: np.random.Generator) -> Scene:
+def pacers(rng: np.random.Generator) -> IrsimScene:
     """A room in which each walker paces across the line from the start to the goal, and turns round at once."""
     scene = room(rng)
     trip, solid = shapely.LineString([scene.start[:2], scene.goal]), shapely.union_all(scene.obstacles)
@@ -71,7 +71,7 @@ def pacers(rng: np.random.Generator) -> Scene:
     return scene
 
 
-def wanderers(rng: np.random.Generator) -> Scene:
+def wanderers(rng: np.random.Generator) -> IrsimScene:
     """A room in which each walker goes from one random place to the next that is in sight."""
     scene = room(rng)
     solid = shapely.union_all([*scene.obstacles, shapely.Point(scene.start[:2]).buffer(END_ROOM)])
@@ -90,15 +90,15 @@ def wanderers(rng: np.random.Generator) -> Scene:
     return scene
 
 
-def door(rng: np.random.Generator) -> Scene:
+def door(rng: np.random.Generator) -> IrsimScene:
     """A wall across an empty room, whose one door is seldom in line with the start or the goal."""
     middle, half, left, right = rng.uniform(3, SIDE - 3), (WIDTH + SPARE) / 2, (SIDE - WALL) / 2, (SIDE + WALL) / 2
     parts = [shapely.box(left, 0, right, middle - half), shapely.box(left, middle + half, right, SIDE)]
     start = (left - rng.uniform(1, 3), middle + rng.uniform(-2, 2), rng.uniform(-math.pi, math.pi))
-    return Scene(start, (right + rng.uniform(1, 3), middle + rng.uniform(-2, 2)), _walls() + parts, [])
+    return IrsimScene(start, (right + rng.uniform(1, 3), middle + rng.uniform(-2, 2)), _walls() + parts, [])
 
 
-SCENES: dict[str, Callable[[np.random.Generator], Scene]] = {
+SCENES: dict[str, Callable[[np.random.Generator], IrsimScene]] = {
     "rooms": room,
     "pacers": pacers,
     "door": door,
@@ -106,7 +106,7 @@ SCENES: dict[str, Callable[[np.random.Generator], Scene]] = {
 }
 
 
-def world_file(scene: Scene) -> dict[str, Any]:
+def world_file(scene: IrsimScene) -> dict[str, Any]:
     """What IR-SIM reads from YAML."""
     lidar = ROBOT.lidar
     sensor = {"name": "lidar2d", "range_max": lidar.range, "angle_range": math.radians(lidar.fov)}

@@ -40,7 +40,7 @@ BENCHMARKS = {
     "open-crowd": (
         Row("open-crowd", 500, figures="intrusion"),
         [*_seeds("open-crowd"), *_seeds("open-crowd-polite")],
-        ["general", "general-v1", *TUNED, "straight"],
+        ["general", *TUNED, "straight"],
     ),
 }
 TRAINED = [
@@ -94,6 +94,7 @@ GENERAL += [
 ]
 # Some rows, and the controllers that play each.
 COMPARISONS = {
+    "general": (GENERAL, ["general", STRONGEST, "straight"]),
     "general-robot": (
         [Row(f"barn worlds guide=memory robot={robot}", 50, figures="score") for robot in ("jackal", "f1tenth")],
         ["general-robot", STRONGEST, "straight"],

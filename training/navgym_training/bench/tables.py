@@ -33,7 +33,6 @@ from navgym_training.bench.table_rows import (
     COMPARISONS,
     FILES,
     FULLY_TUNED,
-    GENERAL,
     NETWORKS,
     ROBOT_CIRCLE,
     STRONGEST,
@@ -41,7 +40,6 @@ from navgym_training.bench.table_rows import (
     TUNED,
     Row,
 )
-from navgym_training.evaluation.statistics import share_difference
 from navgym_training.learning.recipe import load_recipe
 
 MISSING = "-"
@@ -204,24 +202,11 @@ def _comparison(results: Results, name: str) -> Iterator[list[str]]:
     yield from ([*_names(row), *(_played(results, row, each) for each in controllers)] for row in rows)
 
 
-def _general(results: Results) -> Iterator[list[str]]:
-    """Bold is success that is significantly below general-v1's on the same cases."""
-    policies = ("general", "general-v1")
-    yield ["scenario", "cases", *(f"`{name}`" for name in policies), STRONGEST, "`straight`"]
-    for row in GENERAL:
-        cells = [_played(results, row, name) for name in policies]
-        if MISSING not in cells:
-            first, last = (np.array(results.of(row, name)["each"]) for name in policies)
-            interval = share_difference(first, last, np.ones_like(first)).interval or [0, 0]
-            cells[0] = f"**{cells[0][:5]}**{cells[0][5:]}" if interval[1] < 0 else cells[0]
-        yield [*_names(row), *cells, *_rivals(results, row)]
-
-
 def with_tables(page: str, results: Results) -> str:
     """The page with a table between each `<!-- NAME -->` and the next `<!-- end -->`."""
     tables = {name: _benchmark(results, name) for name in BENCHMARKS}
     tables |= {"trained": _specialists(results), "networks": _networks(results), "robot-circle": _robot_circle(results)}
-    tables |= {"general": _general(results)} | {name: _comparison(results, name) for name in COMPARISONS}
+    tables |= {name: _comparison(results, name) for name in COMPARISONS}
     for name, table in tables.items():
         heading, *rows = table
         text = "".join(f"| {' | '.join(row)} |\n" for row in (heading, ["---"] * len(heading), *rows))

@@ -8,20 +8,27 @@ import tempfile
 import time
 from pathlib import Path
 
-from navgym_training.bench.measure import Figure, peak_gigabytes
-from navgym_training.cli import main
+from navgym_training.bench.measure import Figure
 
 GOOD_SUCCESS, GOOD_TIME = 0.99, 10.55  # SARL's time on circle-crossing
 QUICK = ("circle-crossing-quick",)
-PLAIN_MLP = """format = 1
+PLAIN_MLP = """format = 2
 scenario = "circle-crossing"
 options.rewards.collision = -3.0
-learner = { steps = 1_000_000, levels = 500, validations = 4, validation_cases = 2000 }
-"""  # the first release's way to a good policy, which took 17 s on a recent CPU, and 28 s more with no kernel cache
+learner = { network = "mlp", steps = 1_000_000, levels = 500, validations = 4, validation_cases = 2000 }
+"""
+# The command, in a process that then prints its peak memory.
+MEASURED_COMMAND = """
+from navgym_training.bench.measure import peak_gigabytes
+from navgym_training.cli import main
+status = main()
+print(peak_gigabytes() or "nan")
+raise SystemExit(status)
+"""
 
 
 def measure(data: Path | None) -> list[Figure]:
-    from navgym_training.learning.sb3.stock import stock_ppo_rate  # the timed children run this module too
+    from navgym_training.learning.sb3.stock import stock_ppo_rate
 
     _train(("circle-crossing", "--steps", "1", "--set", "learner.levels=8"))  # compiles kernels
     rows, _, memory = _train(("obstacles", "--steps", "1000000", "--set", "learner.validations=1"))
@@ -41,16 +48,17 @@ def measure(data: Path | None) -> list[Figure]:
         Figure("the same with the plain MLP's recipe", plain, "s"),
         Figure("the first over the second", warm / plain, "x", at_most=0.5),
         Figure("what an empty kernel cache adds", cold - warm, "s"),
-        Figure(
-            "that over the MLP's time", (cold - warm) / plain, "x", at_most=0.82, note="half of the first release's"
-        ),
+        Figure("that over the MLP's time", (cold - warm) / plain, "x", at_most=0.82),
     ]
 
 
 def _train(arguments: tuple[str, ...], environment: dict[str, str] | None = None) -> tuple[list[dict], float, float]:
     """A run's metrics, the seconds that the command took, and its peak memory in GB."""
     with tempfile.TemporaryDirectory() as folder:
-        command, began = [sys.executable, "-m", __name__, "train", *arguments, "--out", folder], time.perf_counter()
+        command, began = (
+            [sys.executable, "-c", MEASURED_COMMAND, "train", *arguments, "--out", folder],
+            time.perf_counter(),
+        )
         child = subprocess.run(command, env=os.environ | (environment or {}), capture_output=True, text=True)
         seconds = time.perf_counter() - began
         if child.returncode:
@@ -66,9 +74,3 @@ def _seconds_to_good_policy(recipe: tuple[str, ...], environment: dict[str, str]
         if float(row["validation_success"] or 0) >= GOOD_SUCCESS and float(row["validation_time"]) <= GOOD_TIME:
             return seconds - (float(rows[-1]["seconds"]) - float(row["seconds"]))
     return float("inf")
-
-
-if __name__ == "__main__":
-    status = main()
-    print(peak_gigabytes() or "nan")
-    sys.exit(status)

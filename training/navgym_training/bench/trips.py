@@ -19,13 +19,13 @@ RADIUS, SPEED, DT, SUBSTEPS = 0.3, 1.0, 0.1, 3
 START_MARGIN, ARRIVAL, GRACE = 0.05, 0.3, 10.0  # metres, metres and seconds
 
 
-class Trips(NamedTuple):
+class TripShares(NamedTuple):
     arrived: float  # the share within twice the shortest time plus GRACE
     touched: float  # the share that touched a wall
     detour: float  # the mean time of the arrivals, over the shortest
 
 
-def play_trips(level: Level, controller: str, count: int, seed: int = 0) -> Trips:
+def play_trips(level: Level, controller: str, count: int, seed: int = 0) -> TripShares:
     mesh, space, body = NavMesh(level, RADIUS + START_MARGIN), pymunk.Space(), pymunk.Body(1, math.inf)
     add_walls(space, level)
     space.add(body, shape := pymunk.Circle(body, RADIUS))
@@ -48,7 +48,7 @@ def play_trips(level: Level, controller: str, count: int, seed: int = 0) -> Trip
                 ratios.append((step + 1) * DT / max(shortest, DT))
                 break
         touches += touched
-    return Trips(len(ratios) / count, touches / count, float(np.mean(ratios)) if ratios else math.nan)
+    return TripShares(len(ratios) / count, touches / count, float(np.mean(ratios)) if ratios else math.nan)
 
 
 def main(words: Sequence[str] | None = None) -> None:

@@ -15,7 +15,7 @@ from navgym.robot import load_robot
 from navgym_training.bags.diagnosis import diagnose
 from navgym_training.bags.picture import paint
 from navgym_training.bags.reading import Selection, read_bag
-from navgym_training.bags.replay import Decision, Replay, commands_csv
+from navgym_training.bags.replay import BagReplay, Decision, commands_csv
 
 OUTPUTS = ("commands.csv", "replay.gif", "diagnosis.txt")
 MOST_FRAMES = 300
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     robot, options = arguments.robot and load_robot(arguments.robot), parse_assignments(arguments.settings)
     bag = read_bag(arguments.bag, Selection(arguments.topic, arguments.odom_topic, arguments.start, arguments.duration))
     goal = arguments.goal and complex(*arguments.goal)
-    replay = Replay(bag, robot, arguments.controller, goal, arguments.base_frame, options)
+    replay = BagReplay(bag, robot, arguments.controller, goal, arguments.base_frame, options)
     stride = math.ceil(max(len(bag.scans) / MOST_FRAMES, 0.05 / replay.period))
     film, decisions = Film(min(max(stride * replay.period, 0.05), 0.2)), list[Decision]()
     quiet = not sys.stderr.isatty()

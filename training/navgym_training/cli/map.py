@@ -16,7 +16,7 @@ from navgym.navmesh import NavMesh, Path
 from navgym.navmesh.parts import main_parts
 from navgym.options import parse_assignments
 from navgym.progress import step
-from navgym.render.level import OVERSAMPLING, View, draw_level
+from navgym.render.level import OVERSAMPLING, Viewport, draw_level
 
 MAX_SIZE = 4000
 MARGIN = 0.02  # of the picture's longer side
@@ -102,7 +102,7 @@ def _print_path(path: Path) -> None:
 def _picture(mesh: NavMesh, path: Path | None, arguments: argparse.Namespace) -> Image.Image:
     left, bottom, right, top = mesh.level.bounds.bounds
     margin = MARGIN * max(right - left, top - bottom)
-    view = View((left - margin, bottom - margin, right + margin, top + margin), arguments.size)
+    view = Viewport((left - margin, bottom - margin, right + margin, top + margin), arguments.size)
     overlay = Image.new("RGBA", (view.width * OVERSAMPLING, view.height * OVERSAMPLING))
     pen = ImageDraw.Draw(overlay)
     for cell in mesh.cells:
@@ -117,7 +117,7 @@ def _picture(mesh: NavMesh, path: Path | None, arguments: argparse.Namespace) ->
     )
 
 
-def _mark(pen: ImageDraw.ImageDraw, view: View, place: tuple[float, float], colour: str) -> None:
+def _mark(pen: ImageDraw.ImageDraw, view: Viewport, place: tuple[float, float], colour: str) -> None:
     left, bottom, right, top = view.bounds
     if left <= place[0] <= right and bottom <= place[1] <= top:
         (x, y), radius = view.to_pixels(place) * OVERSAMPLING, 7 * OVERSAMPLING

@@ -9,7 +9,7 @@ import shapely
 from PIL import Image
 
 from navgym.level.level import Level, Region
-from navgym.render.level import View, draw_level
+from navgym.render.level import Viewport, draw_level
 
 PIXELS_PER_METRE, LEAST_SIZE, MOST_SIZE = 32, 640, 1280
 COLOURS, SWATCH_SIZE = 32, 24
@@ -30,7 +30,7 @@ def level_picture(level: Level, bounds: Sequence[float]) -> str:
     """A PNG in base 64."""
     longer_side = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
     size = int(np.clip(PIXELS_PER_METRE * longer_side, LEAST_SIZE, MOST_SIZE))
-    return _encoded(draw_level(level, View(bounds, size)))
+    return _encoded(draw_level(level, Viewport(bounds, size)))
 
 
 def terrain_in_view(level: Level, bounds: Sequence[float]) -> list[str]:
@@ -42,7 +42,7 @@ def terrain_in_view(level: Level, bounds: Sequence[float]) -> list[str]:
 
 def swatch(name: str) -> str:
     level = Level(shapely.box(-1, -1, 2, 2), regions=[TERRAIN[name]])
-    return _encoded(draw_level(level, View([-0.05, -0.05, 1.05, 1.05], SWATCH_SIZE)))
+    return _encoded(draw_level(level, Viewport([-0.05, -0.05, 1.05, 1.05], SWATCH_SIZE)))
 
 
 def _entry(region: Region) -> str | None:

@@ -17,8 +17,9 @@ import numpy as np
 
 import navgym
 from navgym.errors import NavgymError
+from navgym.sim.options import ARC_RANGE, SET_BY_ROBOT
 from navgym.sim.rollout import Episodes
-from navgym.sim.scenario import ARC_RANGE, SET_BY_ROBOT, Scenario
+from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
 from navgym_training.evaluation import statistics
 from navgym_training.evaluation.controller_spec import ControllerSpec

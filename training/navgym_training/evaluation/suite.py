@@ -15,20 +15,20 @@ from navgym_training.evaluation.results import FORMAT, Evaluation
 from navgym_training.evaluation.scoring import Plan, Sample, make_plan
 
 
-class Row(NamedTuple):
+class SuiteRow(NamedTuple):
     label: str
     scenario: str
     options: dict[str, Any]
 
 
 STANDARD = [
-    *(Row(name, name, {}) for name in ("circle-crossing", "dense-crossing", "open-crowd", "replay", "obstacles")),
-    Row("obstacles, differential", "obstacles", {"drive": "differential"}),
-    *(Row(name, name, {}) for name in ("wander", "rooms", "terrain")),
-    Row("level, 20 walkers", "level", {"walkers": 20}),
-    Row("barn, generated", "barn", {}),
-    *(Row(name, name, {}) for name in ("robot-circle", "tight-circle", "corridor", "doorway", "crossroads")),
-    *(Row(name, name, {}) for name in ("promenade", "retrieval")),
+    *(SuiteRow(name, name, {}) for name in ("circle-crossing", "dense-crossing", "open-crowd", "replay", "obstacles")),
+    SuiteRow("obstacles, differential", "obstacles", {"drive": "differential"}),
+    *(SuiteRow(name, name, {}) for name in ("wander", "rooms", "terrain")),
+    SuiteRow("level, 20 walkers", "level", {"walkers": 20}),
+    SuiteRow("barn, generated", "barn", {}),
+    *(SuiteRow(name, name, {}) for name in ("robot-circle", "tight-circle", "corridor", "doorway", "crossroads")),
+    *(SuiteRow(name, name, {}) for name in ("promenade", "retrieval")),
 ]
 MAPS = {"nav2_depot": "ros/nav2_depot/*.yaml", "willow": "ros/willow/*.yaml", "den520d": "movingai/den520d.map"}
 RECORDINGS = "pedestrians/eth_ucy/*.txt"
@@ -115,12 +115,12 @@ def _fits(controller: str, scenario: str, options: Mapping[str, Any]) -> bool:
     return True
 
 
-def _real_rows(folder: Path) -> Iterator[Row]:
+def _real_rows(folder: Path) -> Iterator[SuiteRow]:
     for name, pattern in MAPS.items():
         for path in sorted(folder.glob(pattern))[:1]:
-            yield Row(f"level {name}, 20 walkers", "level", {"level": str(path), "walkers": 20})
+            yield SuiteRow(f"level {name}, 20 walkers", "level", {"level": str(path), "walkers": 20})
     if any(folder.glob("barn/*.world")):
         for guide in ("navmesh", "none"):
-            yield Row(f"barn, guide={guide}", "barn", {"data": str(folder / "barn"), "guide": guide})
+            yield SuiteRow(f"barn, guide={guide}", "barn", {"data": str(folder / "barn"), "guide": guide})
     for path in sorted(folder.glob(RECORDINGS)):
-        yield Row(f"replay {path.stem}", "replay", {"data": str(path)})
+        yield SuiteRow(f"replay {path.stem}", "replay", {"data": str(path)})

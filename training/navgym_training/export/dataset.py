@@ -27,7 +27,7 @@ EXTRA = ("minari", "h5py")
 FILE_OPTIONS = ("level", "data")
 
 
-class Recording(NamedTuple):
+class Demonstration(NamedTuple):
     scenario: str
     options: dict[str, Any]  # the keywords of gymnasium.make
     controller: str
@@ -42,7 +42,7 @@ class SavedDataset(NamedTuple):
     success: float
 
 
-def record_dataset(recording: Recording, dataset_id: str | None = None, root: Path | None = None) -> SavedDataset:
+def record_dataset(recording: Demonstration, dataset_id: str | None = None, root: Path | None = None) -> SavedDataset:
     """Play training cases in the Gymnasium env. The dataset appears whole or not at all, and never replaces one."""
     if any(find_spec(name) is None for name in EXTRA):
         raise NavgymError('Recording needs Minari. In the navgym clone, run: pip install ".[datasets]"')
@@ -71,7 +71,7 @@ def record_dataset(recording: Recording, dataset_id: str | None = None, root: Pa
     return SavedDataset(dataset_id, folder, steps, float(np.mean(outcomes)))
 
 
-def _env_spec(recording: Recording) -> EnvSpec:
+def _env_spec(recording: Demonstration) -> EnvSpec:
     """Files are named in full, so that the env can be made again from any folder."""
     options = {"scenario": recording.scenario, **recording.options}
     for name in FILE_OPTIONS:
@@ -83,7 +83,7 @@ def _env_spec(recording: Recording) -> EnvSpec:
     return EnvSpec(known.id, known.entry_point, kwargs=known.kwargs | options)
 
 
-def _default_id(recording: Recording) -> str:
+def _default_id(recording: Demonstration) -> str:
     controller = recording.controller if "=" in recording.controller else Path(recording.controller).stem
     scenario, controller = (re.sub(r"\W+", "-", name).strip("-") for name in (recording.scenario, controller))
     return f"navgym/{scenario}/{controller or 'policy'}-v0"
@@ -102,7 +102,7 @@ def _new_storage(folder: Path, spec: EnvSpec, env: NavEnv) -> Any:
     return MinariStorage.new(folder / "data", env.observation_space, env.action_space, spec, "hdf5")
 
 
-def _metadata(dataset_id: str, recording: Recording, settings: str | None) -> dict[str, Any]:
+def _metadata(dataset_id: str, recording: Demonstration, settings: str | None) -> dict[str, Any]:
     import minari
 
     return {
@@ -114,7 +114,7 @@ def _metadata(dataset_id: str, recording: Recording, settings: str | None) -> di
     }
 
 
-def _episodes(env: NavEnv, controller: Controller, recording: Recording, outcomes: list[bool]) -> Iterator[Any]:
+def _episodes(env: NavEnv, controller: Controller, recording: Demonstration, outcomes: list[bool]) -> Iterator[Any]:
     """Each episode is played as it is written, and its success added to `outcomes`."""
     from minari.data_collector import EpisodeBuffer
 

@@ -10,8 +10,8 @@ from navgym_agents.policy.brake import braked
 from navgym_agents.policy.headings import Headings, blended
 from navgym_agents.policy.networks import ArcScorer, Mlp, Scorer
 from navgym_agents.policy.policy import Policy
-from navgym_training.export.torch_arc_scorer import ArcActions, ArcLogits
-from navgym_training.export.torch_scorer import ScorerLogits
+from navgym_training.learning.torch_arc_scorer import ArcActions, ArcLogits
+from navgym_training.learning.torch_scorer import ScorerLogits
 
 ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh, "elu": torch.nn.ELU, "leaky_relu": torch.nn.LeakyReLU}
 

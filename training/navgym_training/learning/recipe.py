@@ -3,7 +3,7 @@
 import dataclasses
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,9 @@ from navgym.level.formats.text import read_text
 from navgym.options import build, merged
 from navgym.robot.file import PRESETS, load_robot
 from navgym.scenarios.registry import make_scenario
+from navgym.sim.options import RANDOM
 from navgym.sim.rewards import weighted_terms
-from navgym.sim.scenario import RANDOM, Scenario
+from navgym.sim.scenario import Scenario
 from navgym_agents.policy.brake import brake_suits
 from navgym_agents.policy.policy import Policy
 
@@ -44,7 +45,7 @@ class LearnerSettings:
     """The `[learner]` table. Change one with `--set learner.NAME=VALUE`."""
 
     algorithm: str = "ppo"  # or "sac"
-    network: str = "mlp"  # or "scorer", which a recipe of format 2 has unless it says otherwise
+    network: str = "mlp"  # or "scorer", which a recipe has unless it says otherwise
     steps: int = 3_000_000  # robot steps; 0 leaves the length to `minutes`
     minutes: float = 0.0  # if above 0, the run also ends after this long, and the schedule keeps pace
     envs: int = 512  # robots that act at once
@@ -96,7 +97,7 @@ class LearnerSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Part:
+class MixPart:
     """One scenario of a `[[mix]]` or `[[validation]]` list."""
 
     scenario: str = ""
@@ -117,8 +118,8 @@ class Part:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    mix: tuple[Part, ...]
-    validation: tuple[Part, ...]
+    mix: tuple[MixPart, ...]
+    validation: tuple[MixPart, ...]
     learner: LearnerSettings
     seed: int = 0
     start_from: str = ""  # a policy to fine-tune
@@ -159,13 +160,8 @@ class Recipe:
         return dataclasses.replace(self, learner=learner)
 
     def as_table(self) -> dict[str, Any]:
-        """In format 1 where that can hold it, since a sweep knows its finished runs by this table."""
-        stages = [stage.learner for stage in (self, self.pretraining) if stage]
-        number = 1 if all(each.network == "mlp" and not each.shield for each in stages) else FORMAT
         table = dataclasses.asdict(self, dict_factory=lambda items: {k: v for k, v in items if v is not None})
-        for stage in filter(None, (table, table.get("pretraining"))) if number == 1 else ():
-            del stage["learner"]["network"], stage["learner"]["shield"]
-        return {"format": number, **table}
+        return {"format": FORMAT, **table}
 
     def as_toml(self) -> str:
         return tomli_w.dumps(self.as_table())
@@ -233,10 +229,9 @@ def _read(source: str, learner: Mapping[str, Any], is_wheeled: bool) -> dict[str
         table = _parse(RECIPES / "barn-robot.toml") | {"scenario": source.removesuffix("-robot")}
     else:
         table = _parse(shipped[source]) if source in shipped else {"scenario": source, "format": FORMAT}
-    usual = "scorer" if table.get("format", 1) > 1 else "mlp"
     for stage in filter(None, (table, _table(table.get("pretraining", {}), "pretraining"))):
         own = _table(stage.get("learner", {}), "learner")
-        own = {"network": "mlp" if (own | dict(learner)).get("algorithm") == "sac" else usual} | own
+        own = {"network": "mlp" if (own | dict(learner)).get("algorithm") == "sac" else "scorer"} | own
         network = learner.get("network", own["network"])
         if network != own["network"]:  # settings made for one network do not suit the other
             own = {name: value for name, value in own.items() if name not in SCORER}
@@ -253,21 +248,37 @@ def _parse(path: Path) -> dict[str, Any]:
         raise NavgymError(
             f"{path} has format {table['format']!r}, and this navgym reads up to {FORMAT}; upgrade navgym."
         )
-    return _with_paths_from(path.parent, table, prefers_working_folder=table.get("format", 1) == 1)
+    return _with_paths(upgrade(table, path.parent), lambda name: _beside(path.parent, name))
 
 
-def _with_paths_from(folder: Path, value: Any, prefers_working_folder: bool, key: str = "") -> Any:
-    """The recipe with each file that it names looked for beside it. In format 1 a path began at the working folder."""
+def upgrade(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The table of a recipe file in `folder`, of any format, as one of today's."""
+    if table.get("format", 1) == 1:  # it means the MLP, and looks for its files in the working folder first
+        for stage in filter(None, (table, _table(table.get("pretraining", {}), "pretraining"))):
+            stage["learner"] = {"network": "mlp"} | _table(stage.get("learner", {}), "learner")
+        table = _with_paths(table, lambda name: _in_working_folder(folder, name))
+    return table | {"format": FORMAT}
+
+
+def _beside(folder: Path, name: str) -> str:
+    return os.path.abspath(folder / name) if os.path.exists(folder / name) else name
+
+
+def _in_working_folder(folder: Path, name: str) -> str:
+    is_ambiguous = os.path.exists(name) and os.path.exists(folder / name)
+    return os.path.abspath(name) if is_ambiguous else name
+
+
+def _with_paths(value: Any, find: Callable[[str], str], key: str = "") -> Any:
+    """The recipe, with `find` applied to the name of each file in it."""
     if isinstance(value, dict):
-        return {name: _with_paths_from(folder, each, prefers_working_folder, name) for name, each in value.items()}
+        return {name: _with_paths(each, find, name) for name, each in value.items()}
     if isinstance(value, list):
-        return [_with_paths_from(folder, each, prefers_working_folder) for each in value]
+        return [_with_paths(each, find) for each in value]
     if not (isinstance(value, str) and value and key in (*PATH_OPTIONS, *CONTROLLER_OPTIONS, "start_from")):
         return value
     is_name = value in (PRESETS if key == "robot" else () if key in PATH_OPTIONS else CONTROLLERS.entries)
-    if is_name or not os.path.exists(folder / value) or (prefers_working_folder and os.path.exists(value)):
-        return value
-    return os.path.abspath(folder / value)
+    return value if is_name else find(value)
 
 
 def _resolve(table: dict[str, Any], settings: dict[str, Any]) -> Recipe:
@@ -280,10 +291,10 @@ def _resolve(table: dict[str, Any], settings: dict[str, Any]) -> Recipe:
         raise NavgymError('A recipe needs scenario = "NAME", or a [[mix]] of scenarios.')
     shared = _table(table.get("options", {}), "options")
 
-    def parts(entries: Any, name: str) -> tuple[Part, ...]:
+    def parts(entries: Any, name: str) -> tuple[MixPart, ...]:
         if not isinstance(entries, list):
             raise NavgymError(f"Write each part of the recipe's {name} under [[{name}]].")
-        given = [build(Part, _table(entry, name), name) for entry in entries]
+        given = [build(MixPart, _table(entry, name), name) for entry in entries]
         return tuple(
             dataclasses.replace(part, options=_overridden(merged(shared, part.options), settings)) for part in given
         )

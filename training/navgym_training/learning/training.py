@@ -54,7 +54,10 @@ def _train(recipe: Recipe, folder: RunFolder, resume: bool, quiet: bool, device:
         done = train(recipe.pretraining, folder.pretraining, folder.pretraining.exists(), quiet, device)
         say(f"Pretrained for {done.steps:,} steps in {done.seconds:.0f} s.")
         began = time.perf_counter()
-    parent = _parent(recipe, folder.pretraining if recipe.pretraining else recipe.start_from)
+    source = folder.pretraining if recipe.pretraining else recipe.start_from
+    if source and checkpoint is not None:
+        source = folder.policy_file  # it has the same network and filters, and the first parent may be gone
+    parent = _parent(recipe, source)
 
     say("Building levels. The first run also compiles kernels.")
     with open_workers() as workers, step("Building levels"):

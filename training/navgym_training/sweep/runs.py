@@ -1,7 +1,9 @@
 """The runs of a sweep. A job that has finished is never done again."""
 
+import contextlib
 import itertools
 import json
+import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,7 +20,8 @@ from navgym.options import merged
 from navgym_agents.policy.file import POLICY_FILE
 from navgym_training.evaluation.results import json_text, read_result
 from navgym_training.evaluation.scoring import Plan, Sample, carry_out, make_plan
-from navgym_training.learning.recipe import Part, Recipe, load_recipe
+from navgym_training.learning.recipe import FORMAT as RECIPE_FORMAT
+from navgym_training.learning.recipe import MixPart, Recipe, load_recipe
 from navgym_training.workers import Workers
 from navgym_training.workers.job_files import Files, JobFiles, digest_of, read_files
 
@@ -38,16 +41,37 @@ class Run:
     @cached_property
     def folder(self) -> Path:
         """Named after all that the run depends on, so that a wider grid reuses it and a changed file does not."""
-        job_files, recipe = JobFiles(), self.recipe
-        for stage in filter(None, (recipe, recipe.pretraining)):
-            job_files.carry({"start_from": stage.start_from})
-            for part in (*stage.mix, *stage.validation):
-                job_files.carry(part.options)
-        described = json.dumps(recipe.as_table(), sort_keys=True, default=str).encode()
-        return self.out / f"seed{recipe.seed}-{digest_of(job_files.files | {RECIPE_FILE: described})[:10]}"
+        files = _input_files(self.recipe)
+        own = self.out / _folder_name(self.recipe.as_table(), files)
+        return own if own.exists() else upgrade(self.recipe, files, self.out) or own
 
     def result_file(self, part: int, sample: Sample) -> Path:
         return self.folder / f"result{part}-{sample.split}-{sample.episodes or 'all'}.json"
+
+
+def _input_files(recipe: Recipe) -> Files:
+    job_files = JobFiles()
+    for stage in filter(None, (recipe, recipe.pretraining)):
+        job_files.carry({"start_from": stage.start_from})
+        for part in (*stage.mix, *stage.validation):
+            job_files.carry(part.options)
+    return job_files.files
+
+
+def _folder_name(table: Mapping[str, Any], files: Files) -> str:
+    described = json.dumps(table, sort_keys=True, default=str).encode()
+    return f"seed{table['seed']}-{digest_of(files | {RECIPE_FILE: described})[:10]}"
+
+
+def upgrade(recipe: Recipe, files: Files, out: Path) -> Path | None:
+    """The folder of a run of this recipe that is named after an earlier format of it, if there is one."""
+    for path in sorted(out.glob(f"seed{recipe.seed}-*/{RECIPE_FILE}")):
+        with contextlib.suppress(OSError, ValueError, KeyError, NavgymError):  # a damaged run is no match
+            stored = tomllib.loads(path.read_text(encoding="utf-8"))
+            is_earlier = stored["format"] < RECIPE_FORMAT
+            if is_earlier and _folder_name(stored, files) == path.parent.name and load_recipe(path) == recipe:
+                return path.parent
+    return None
 
 
 def plan_runs(
@@ -131,7 +155,7 @@ def _unpack(files: Files, run: Run) -> None:
 
 
 def _carried(recipe: Recipe, workers: Workers) -> Recipe:
-    def carried(parts: Sequence[Part]) -> tuple[Part, ...]:
+    def carried(parts: Sequence[MixPart]) -> tuple[MixPart, ...]:
         return tuple(replace(part, options=part.options | workers.carry(part.options)) for part in parts)
 
     parent = workers.carry({"start_from": recipe.start_from})

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from navgym.robot.outline import Outline, gap_to_point
-from navgym_agents.pilot.laser.view import View, widest_gap
+from navgym_agents.pilot.laser.view import PosedScan, widest_gap
 
 STRETCHES = (0.4, 0.2, 0.1)  # metres of wall from which its direction is taken
 STRAIGHT = 0.02  # metres
@@ -15,7 +15,7 @@ EDGE_BEAMS = 3  # one of which must hit the wall
 LEAST_GAP = 0.025  # metres from the outline
 
 
-def continued_walls(view: View, centre: complex, outline: Outline) -> np.ndarray:
+def continued_walls(view: PosedScan, centre: complex, outline: Outline) -> np.ndarray:
     """Points that carry on the straight surfaces at both edges of the view, as far as they pass near the robot."""
     if view.angles[-1] - view.angles[0] + widest_gap(view.angles) > math.tau:
         return np.empty(0, complex)

@@ -14,7 +14,7 @@ from navgym.geometry import cross
 from navgym.robot import Robot
 from navgym.robot.outline import Outline, gap_to_point
 from navgym_agents.pilot.control_loop import as_numbers
-from navgym_agents.pilot.laser.view import View, beam_spread, near_any
+from navgym_agents.pilot.laser.view import PosedScan, beam_spread, near_any
 
 MAX_BEAMS = 20_000
 TOUCHING = 0.005  # metres outside the outline at which a thing too near to measure is put
@@ -47,7 +47,7 @@ class Readings(NamedTuple):
 
 
 class CleanScan(NamedTuple):
-    beams: View
+    beams: PosedScan
     own: np.ndarray  # (beams,) bool: it ends on the robot, so its range is NaN
     own_points: np.ndarray
     range_min: float
@@ -108,7 +108,7 @@ class ScanCleaner:
             raise NavgymError(f"no_return must be a reading such as 0 or math.nan, or a list, not {no_return!r}.")
         self._since_own = np.empty(0)
         self._lone: deque[np.ndarray] = deque(maxlen=LONE_SCANS)
-        self._last: View | None = None
+        self._last: PosedScan | None = None
 
     def forget(self) -> None:
         self._lone.clear()
@@ -120,7 +120,7 @@ class ScanCleaner:
         order = np.argsort(angles, kind="stable")
         raw, angles = readings.ranges[order], angles[order]
         ranges, guessed_free = self._interpreted(readings._replace(ranges=raw, angles=angles))
-        view = View(mount.seen_from(pose), float(pose[2]), angles, ranges)
+        view = PosedScan(mount.seen_from(pose), float(pose[2]), angles, ranges)
         own = self._own_returns(view) & ~np.isneginf(raw)
         own_points = view.points(own)
         ranges[own] = np.nan
@@ -144,7 +144,7 @@ class ScanCleaner:
             ranges[near] = np.where(inside, np.nan, outline + TOUCHING)
         return ranges, guessed_free
 
-    def _own_returns(self, view: View) -> np.ndarray:
+    def _own_returns(self, view: PosedScan) -> np.ndarray:
         """Those inside the outline, and those that noise has carried just outside it."""
         outside = _gaps(self._outline, self._mount.place, view, 4 * self._noise)
         if len(self._since_own) != len(outside):
@@ -153,7 +153,7 @@ class ScanCleaner:
         suspect = self._since_own < OWN_SCANS
         return (suspect | np.roll(suspect, 1) | np.roll(suspect, -1)) & (outside <= 4 * self._noise)
 
-    def _speckle(self, view: View) -> np.ndarray:
+    def _speckle(self, view: PosedScan) -> np.ndarray:
         """The beams of lone returns with nothing at their place in the scans before. A thin leg comes again."""
         spread = beam_spread(view.angles)
         if not 0 < spread <= COARSE:
@@ -170,7 +170,7 @@ class ScanCleaner:
 
 
 @kernel
-def _gaps(outline: Outline, sensor: complex, view: View, noticed: float) -> np.ndarray:
+def _gaps(outline: Outline, sensor: complex, view: PosedScan, noticed: float) -> np.ndarray:
     """How far outside the outline each return is; infinite if surely further than `noticed`."""
     gaps = np.full(len(view.ranges), np.inf)
     for beam in range(len(gaps)):

@@ -7,7 +7,7 @@ import numpy as np
 
 from navgym.errors import NavgymError
 from navgym_agents.pilot.control_loop import as_numbers
-from navgym_agents.pilot.laser.view import View, room_behind
+from navgym_agents.pilot.laser.view import PosedScan, room_behind
 
 SHORTEST_STEP = 1e-3  # seconds
 MISPLACED = 0.05  # metres, besides noise, by which a point must have changed its range
@@ -66,7 +66,7 @@ class ScanClock:
         return is_new
 
 
-def should_have_changed(then: View, sensor: complex, heading: float, noise: float) -> bool:
+def should_have_changed(then: PosedScan, sensor: complex, heading: float, noise: float) -> bool:
     """Whether the same ranges cannot come from this other place. Along a bare corridor they can."""
     finite = np.isfinite(then.ranges)
     if not finite.any():

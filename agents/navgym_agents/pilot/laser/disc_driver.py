@@ -14,7 +14,7 @@ from navgym_agents.loading import load_controller
 from navgym_agents.pilot.control_loop import Aim, ControlLoop
 from navgym_agents.pilot.laser.arrival import Wheels
 from navgym_agents.pilot.laser.guard import Chassis, HolonomicGuard, Situation, Verdict, WheeledGuard
-from navgym_agents.pilot.laser.motion import Command, State
+from navgym_agents.pilot.laser.motion import Command, RobotState
 from navgym_agents.pilot.laser.reader import LaserReader
 from navgym_agents.pilot.laser.recent import SeenSpace
 from navgym_agents.pilot.laser.shaping import within_limits
@@ -47,7 +47,7 @@ class DiscDriver:
         self._is_shown = False
         self._guard = (WheeledGuard if self.wheels else HolonomicGuard)(self.chassis, seen)
 
-    def show(self, state: State, hidden: np.ndarray, delay: float) -> None:
+    def show(self, state: RobotState, hidden: np.ndarray, delay: float) -> None:
         bodies, scale = self._loop.worlds.team.bodies, self._loop.scale
         position, velocity = state.position / scale, state.velocity * cmath.rect(1 / scale, state.heading)
         bodies.position[0, BOT], bodies.heading[0, BOT] = (position.real, position.imag), state.heading

@@ -7,7 +7,7 @@ import numpy as np
 from navgym.memory import Mobility
 from navgym_agents.pilot.laser.arrival import Wheels
 from navgym_agents.pilot.laser.guard import Chassis, Situation, Verdict
-from navgym_agents.pilot.laser.motion import Command, State
+from navgym_agents.pilot.laser.motion import Command, RobotState
 from navgym_agents.pilot.laser.reader import LaserReader
 from navgym_agents.pilot.laser.recent import SeenSpace
 
@@ -23,7 +23,7 @@ class Driver(Protocol):
 
     def reset(self, seen: SeenSpace) -> None: ...
 
-    def show(self, state: State, hidden: np.ndarray, delay: float) -> None:
+    def show(self, state: RobotState, hidden: np.ndarray, delay: float) -> None:
         """Put the robot in the controller's world, among the reader's points and those that have left the view."""
 
     def wanted(self, now: Situation) -> tuple[Command, str]:

@@ -11,7 +11,7 @@ from navgym_agents.pilot.laser.evasive_plans import SPACING, Scene, best_twist
 from navgym_agents.pilot.laser.guard import Situation
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.tracks import followed
-from navgym_agents.pilot.laser.view import View
+from navgym_agents.pilot.laser.view import PosedScan
 
 ROUTE_LENGTH = 6.0  # metres
 
@@ -23,7 +23,7 @@ class Evader:
         self._tracks, self._time = np.empty(0, MOVER), 0.0
         self._has_compiled = False
 
-    def follow(self, movers: np.ndarray, view: View, time: float) -> None:
+    def follow(self, movers: np.ndarray, view: PosedScan, time: float) -> None:
         self._tracks, self._time = followed(self._tracks, movers, view, time - self._time), time
 
     def command(self, now: Situation, wanted: Command, around: Surroundings) -> Command | None:

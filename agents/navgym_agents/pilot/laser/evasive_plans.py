@@ -14,7 +14,7 @@ from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import dot, length
 from navgym.robot.outline import Outline, gap_to_point
 from navgym_agents.pilot.laser.arrival import Wheels
-from navgym_agents.pilot.laser.motion import State
+from navgym_agents.pilot.laser.motion import RobotState
 
 STEP, STEPS = 0.2, 20  # seconds, and how many a plan has
 HOLDS = (1, 2, 4, 6, 9, 13)  # steps for which the first twist is held
@@ -38,7 +38,7 @@ HARMLESS, PREFERENCE = 0.3, 0.3  # the risk below which the wanted twist stays, 
 
 
 class Scene(NamedTuple):
-    state: State
+    state: RobotState
     wheels: Wheels
     outline: Outline
     rim: np.ndarray  # points round the outline

@@ -12,7 +12,7 @@ import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import dot, length, shortened
-from navgym_agents.pilot.laser.motion import STOP, Command, State
+from navgym_agents.pilot.laser.motion import STOP, Command, RobotState
 from navgym_agents.pilot.laser.recent import START_ROOM, SeenSpace
 
 PATH_STEPS, BRAKING_STEPS = 8, 4
@@ -39,7 +39,7 @@ class Chassis(NamedTuple):
 
 class Situation(NamedTuple):
     time: float
-    state: State  # when the command takes effect
+    state: RobotState  # when the command takes effect
     heading: float  # now
     goal: complex
     waypoint: complex
@@ -108,7 +108,7 @@ class WheeledGuard(Guard):
             self._looking_at = self._furthest_round(now.state, unseen)
         return self._look(now) or Verdict(self._braking(now, wanted), "unknown ahead")
 
-    def _furthest_round(self, state: State, unseen: complex) -> complex:
+    def _furthest_round(self, state: RobotState, unseen: complex) -> complex:
         """The last unseen place on the same flank, so that one look clears a stretch of the way ahead."""
         radius, ahead = self._chassis.radius, cmath.rect(1.0, state.heading)
         bearing = cmath.phase((unseen - state.position) / ahead)
@@ -184,7 +184,7 @@ class HolonomicGuard(Guard):
 
 @kernel
 def stopping_path(
-    state: State, command: Command, duration: float, acceleration: float
+    state: RobotState, command: Command, duration: float, acceleration: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The centre's places and the headings while the command is obeyed for `duration`, and then while braking."""
     path = np.full(1 + PATH_STEPS + BRAKING_STEPS, state.position)

@@ -20,7 +20,7 @@ class Command(NamedTuple):
 STOP = Command(0j, 0.0)
 
 
-class State(NamedTuple):
+class RobotState(NamedTuple):
     position: complex
     heading: float
     velocity: complex  # in the robot's frame
@@ -37,7 +37,7 @@ class MotionModel:
         self._errors, self._motion = np.zeros(len(DELAYS)), 0.0
         self._times, self._totals = np.zeros(1), np.zeros((1, 3))  # the commands, integrated over time
         self._command = self._expected = STOP
-        self.state: State | None = None
+        self.state: RobotState | None = None
 
     @property
     def delay(self) -> float | None:
@@ -51,14 +51,14 @@ class MotionModel:
     def observe(self, position: complex, heading: float, step: float) -> None:
         """The pose, `step` seconds after the last one."""
         self._record(step)
-        last, self.state = self.state, State(position, heading, 0j, 0.0)
+        last, self.state = self.state, RobotState(position, heading, 0j, 0.0)
         if last is None:
             return
         turned = math.remainder(heading - last.heading, math.tau)
         velocity = (position - last.position) * cmath.rect(1 / step, -last.heading - turned / 2)
         velocity = _shortened(velocity, 1.5 * self._max_speed)
         turn_rate = min(max(turned / step, -self._max_turn_rate), self._max_turn_rate)
-        self.state = State(position, heading, velocity, turn_rate)
+        self.state = RobotState(position, heading, velocity, turn_rate)
 
         measured = np.array([velocity.real, velocity.imag, turn_rate])
         commanded = (self._total_at(-DELAYS) - self._total_at(-DELAYS - step)) / step
@@ -66,7 +66,7 @@ class MotionModel:
         self._errors = kept * self._errors + step * (commanded - measured) ** 2 @ self._weights
         self._motion = kept * self._motion + step * measured**2 @ self._weights
 
-    def predict(self) -> State:
+    def predict(self) -> RobotState:
         """The state once the commands that are under way have been obeyed."""
         assert self.state is not None
         if not (delay := self.delay):
@@ -74,7 +74,7 @@ class MotionModel:
         moves = np.diff(self._total_at(np.linspace(-delay, 0, PREDICTION_STEPS + 1)), axis=0)
         headings = self.state.heading + np.cumsum(moves[:, 2])
         shift = (moves[:, 0] + 1j * moves[:, 1]) @ np.exp(1j * (headings - moves[:, 2] / 2))
-        return State(self.state.position + complex(shift), float(headings[-1]), *self._expected)
+        return RobotState(self.state.position + complex(shift), float(headings[-1]), *self._expected)
 
     def _record(self, step: float) -> None:
         """Times count back from now."""

@@ -14,7 +14,7 @@ from navgym.robot import Robot
 from navgym.robot.fleet import Fleet
 from navgym.robot.surroundings import Surroundings
 from navgym_agents.pilot.laser.guard import CREEP, Chassis, Situation, Verdict, WheeledGuard, stopping_path
-from navgym_agents.pilot.laser.motion import STOP, Command, State
+from navgym_agents.pilot.laser.motion import STOP, Command, RobotState
 from navgym_agents.pilot.laser.recent import SeenSpace
 from navgym_agents.pilot.local_worlds import BOT
 
@@ -124,7 +124,7 @@ def fit_body(bodies: Bodies, fleet: Fleet) -> None:
     bodies.max_acceleration[0, BOT] = robot.max_acceleration
 
 
-def place_body(bodies: Bodies, state: State) -> None:
+def place_body(bodies: Bodies, state: RobotState) -> None:
     velocity = cmath.rect(state.velocity.real, state.heading)
     bodies.position[0, BOT], bodies.heading[0, BOT] = (state.position.real, state.position.imag), state.heading
     bodies.velocity[0, BOT], bodies.turn_rate[0, BOT] = (velocity.real, velocity.imag), state.turn_rate

@@ -33,9 +33,9 @@ from navgym_agents.pilot.laser.motion import STOP, Command, MotionModel
 from navgym_agents.pilot.laser.reader import LaserScan
 from navgym_agents.pilot.laser.recent import RecentObstacles, SeenSpace
 from navgym_agents.pilot.laser.robot_driver import RobotDriver, movers_of
-from navgym_agents.pilot.laser.routing import Goal, Router, as_goal
+from navgym_agents.pilot.laser.routing import Goal, ScanRouter, as_goal
 from navgym_agents.pilot.laser.shaping import TurnFilter
-from navgym_agents.pilot.laser.view import View
+from navgym_agents.pilot.laser.view import PosedScan
 
 TIMEOUT = 0.5  # seconds
 LONGEST_PERIOD = 2.0  # seconds; a longer time between calls was a pause
@@ -116,7 +116,7 @@ class ScanPilot:
             )
         self._reader, self._outline = self._driver.reader, _outline_of(self.robot, self._driver.chassis.radius)
         self._cleaner = ScanCleaner(self._mount, self._outline, self._noise, no_return)
-        self._router = Router(self._driver.mobility, robot is not None if memory is None else memory, navmesh)
+        self._router = ScanRouter(self._driver.mobility, robot is not None if memory is None else memory, navmesh)
         self.reset()
 
     def reset(self) -> None:
@@ -223,7 +223,7 @@ class ScanPilot:
         self._alignment = wheels and Alignment(wheels, driver.tolerance)
         self._filter = TurnFilter(driver.chassis.max_turn_rate)
         self._points = np.empty(0, complex)
-        self._first_view: View | None = None  # of the newest ranges, from where they first came
+        self._first_view: PosedScan | None = None  # of the newest ranges, from where they first came
         self._reached: complex | None = None
 
     def _sense(self, readings: Readings, pose: np.ndarray, stamp: float | None, now: float | None) -> None:

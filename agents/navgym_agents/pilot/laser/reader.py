@@ -9,8 +9,8 @@ import numpy as np
 from navgym.compiled import lean_kernel
 from navgym.geometry import length
 from navgym.world.raycast.fan_kernels import Scan
-from navgym_agents.pilot.laser.tracking import CLUSTER, KNOT, Outline, find_clusters, smooth, track
-from navgym_agents.pilot.laser.view import View, beam_spread
+from navgym_agents.pilot.laser.tracking import CLUSTER, KNOT, Surfaces, find_clusters, smooth, track
+from navgym_agents.pilot.laser.view import PosedScan, beam_spread
 from navgym_agents.pilot.local_worlds import LocalWorlds, WorldArrays, add_disc, add_wall, all_fitted, clear_world
 
 BLIND_DISTANCE = 0.5  # metres taken to be free along a heading that no beam reports on
@@ -75,10 +75,10 @@ class LaserReader:
         each = np.repeat(clusters, clusters["end_point"] - clusters["first_point"])
         return self._now.points[world, : len(each)], each
 
-    def view(self, world: int) -> View:
+    def view(self, world: int) -> PosedScan:
         """One bot's smoothed scan."""
         now = self._now
-        return View(now.sensor[world], now.heading[world], now.angles, now.ranges[world])
+        return PosedScan(now.sensor[world], now.heading[world], now.angles, now.ranges[world])
 
     def beams(self, world: int) -> np.ndarray:
         """The beam of each of one bot's points."""
@@ -114,19 +114,19 @@ def _trace(sweep: LaserScan, now: Traces, before: Traces) -> None:
             continue
         noise, points = sweep.noise[world], now.points[world]
         smooth(sweep.ranges[world], noise, now.ranges[world])
-        view = View(now.sensor[world], now.heading[world], now.angles, now.ranges[world])
+        view = PosedScan(now.sensor[world], now.heading[world], now.angles, now.ranges[world])
         knots, clusters = now.knots[world], now.clusters[world]
         count = _place_points(view, points)
-        now.cluster_count[world] = found = find_clusters(points[:count], noise, Outline(knots, clusters, view))
+        now.cluster_count[world] = found = find_clusters(points[:count], noise, Surfaces(knots, clusters, view))
         earlier = before.clusters[world, : before.cluster_count[world]]
         if sweep.elapsed[world] > 0 and len(earlier):
-            last_view = View(before.sensor[world], before.heading[world], before.angles, before.ranges[world])
-            surfaces = Outline(before.knots[world, : earlier[-1].end_knot], earlier, last_view)
-            track(Outline(knots, clusters[:found], view), surfaces, sweep.elapsed[world], noise)
+            last_view = PosedScan(before.sensor[world], before.heading[world], before.angles, before.ranges[world])
+            surfaces = Surfaces(before.knots[world, : earlier[-1].end_knot], earlier, last_view)
+            track(Surfaces(knots, clusters[:found], view), surfaces, sweep.elapsed[world], noise)
 
 
 @lean_kernel
-def _place_points(view: View, points: np.ndarray) -> int:
+def _place_points(view: PosedScan, points: np.ndarray) -> int:
     start, count = _first_beam(view.ranges), 0
     for step in range(len(view.ranges)):
         beam = (start + step) % len(view.ranges)

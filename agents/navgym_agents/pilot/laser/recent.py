@@ -82,7 +82,7 @@ class KeptScans(NamedTuple):
     free: np.ndarray  # (scans, BEARINGS); NaN where nothing is known
 
 
-class Query(NamedTuple):
+class SeenQuery(NamedTuple):
     scans: KeptScans
     newest: int
     since: float
@@ -148,9 +148,9 @@ class SeenSpace:
         ways = BEHIND[self._known_at[BEHIND_BEARINGS] < self._scans.time[self._newest] - DROPOUT_TIME]
         return _edge_of_seen(self._query(ever=True, reversing=True), centre, cmath.rect(1.0, heading), ways, turns)
 
-    def _query(self, ever: bool, reversing: bool) -> Query:
+    def _query(self, ever: bool, reversing: bool) -> SeenQuery:
         since = self._scans.time[self._newest] - (FOR_EVER if ever else self._lifetime)
-        return Query(self._scans, self._newest, since, self._outline, reversing)
+        return SeenQuery(self._scans, self._newest, since, self._outline, reversing)
 
 
 @lean_kernel
@@ -181,7 +181,7 @@ def _resample(scan: CleanScan, free: np.ndarray) -> None:
 
 
 @lean_kernel
-def _first_unseen(query: Query, places: np.ndarray) -> int:
+def _first_unseen(query: SeenQuery, places: np.ndarray) -> int:
     for index in range(len(places)):
         if not _was_seen(query, places[index]):
             return index
@@ -189,7 +189,7 @@ def _first_unseen(query: Query, places: np.ndarray) -> int:
 
 
 @kernel
-def _edge_of_seen(query: Query, centre: complex, facing: complex, ways: np.ndarray, turns: bool) -> np.ndarray:
+def _edge_of_seen(query: SeenQuery, centre: complex, facing: complex, ways: np.ndarray, turns: bool) -> np.ndarray:
     """The first unseen place along each of these ways, which are in the robot's frame."""
     edge, count, outline = np.empty(len(ways), np.complex128), 0, query.outline
     for way in ways:
@@ -205,7 +205,7 @@ def _edge_of_seen(query: Query, centre: complex, facing: complex, ways: np.ndarr
 
 
 @lean_kernel
-def _was_seen(query: Query, place: complex) -> bool:
+def _was_seen(query: SeenQuery, place: complex) -> bool:
     scans = query.scans
     for age in range(KEPT_SCANS):
         scan = (query.newest - age) % KEPT_SCANS

@@ -20,7 +20,7 @@ from navgym_agents.loading import load_controller
 from navgym_agents.pilot.laser.arrival import Approach, Wheels, stoppable
 from navgym_agents.pilot.laser.evasion import Evader
 from navgym_agents.pilot.laser.guard import Chassis, Situation, Verdict
-from navgym_agents.pilot.laser.motion import STOP, Command, State
+from navgym_agents.pilot.laser.motion import STOP, Command, RobotState
 from navgym_agents.pilot.laser.outline_guard import OutlineGuard, fit_body, place_body
 from navgym_agents.pilot.laser.reader import NO_POINTS, LaserReader
 from navgym_agents.pilot.laser.recent import SeenSpace
@@ -69,7 +69,7 @@ class RobotDriver:
         self.team.surroundings = _surroundings(NO_POINTS, np.empty(0, MOVER))
         self.send(STOP, 0.0)
 
-    def show(self, state: State, hidden: np.ndarray, delay: float) -> None:
+    def show(self, state: RobotState, hidden: np.ndarray, delay: float) -> None:
         place_body(self.team.bodies, state)
         points, clusters = self.reader.points(0)
         is_fixed = np.abs(clusters["velocity"]) < STILL
@@ -90,7 +90,7 @@ class RobotDriver:
         wanted, around = self._approaching(now) or self._controlled(now), self.team.surroundings
         assert around is not None
         self._evader.follow(self._movers, self.reader.view(0), now.time)
-        as_told = now._replace(state=State(*now.state[:2], *self._sent))
+        as_told = now._replace(state=RobotState(*now.state[:2], *self._sent))
         if evasive := self._evader.command(as_told, wanted, around):
             self._guard.stop_looking()
             return evasive, "evading"

@@ -50,7 +50,7 @@ def as_goal(value: Any) -> Goal | None:
     return Goal(as_complex(rows[:, :2]), heading)
 
 
-class Router:
+class ScanRouter:
     """The path's next point is the navmesh's goal, and the navmesh's next corner is the memory's."""
 
     def __init__(self, mobility: Mobility, memory: Any, navmesh: Any) -> None:
@@ -63,7 +63,7 @@ class Router:
         if navmesh is not None:
             roomy = NavMesh(navmesh.level, navmesh.radius + MESH_MARGIN, body=navmesh.body)
             self._guide = Guide([(roomy, navmesh)], 1)
-        self._path = PathProgress(np.empty(0, complex))
+        self._path = ViaPoints(np.empty(0, complex))
         self._reach = max(LEAST_REACH, 2 * mobility.radius, REACH_TIME * mobility.max_speed)
         self.forget()
 
@@ -86,11 +86,11 @@ class Router:
         self._memory.sense(Scans(FIRST, sensor, heading, view.angles, view.ranges[None], moving, reach, noises))
 
     def cancel(self) -> None:
-        self._path, self._is_routed = PathProgress(np.empty(0, complex)), False
+        self._path, self._is_routed = ViaPoints(np.empty(0, complex)), False
 
     def course(self, goal: Goal, position: complex, heading: float, obstacles: np.ndarray, elapsed: float) -> Course:
         if not np.array_equal(goal.points, self._path.points):
-            self._path = PathProgress(goal.points, position)
+            self._path = ViaPoints(goal.points, position)
         path, self._is_routed = self._path, True
         path.advance(position, self._reach, obstacles, self._mobility.radius)
         waypoint, beyond = complex(path.points[path.next]), float(path.left[path.next])
@@ -132,7 +132,7 @@ class Router:
         return corner, max(float(remaining[0]) - abs(corner - position), 0.0)
 
 
-class PathProgress:
+class ViaPoints:
     """Which of a path's points comes `next`."""
 
     def __init__(self, points: np.ndarray, start: complex = 0j) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.geometry import length
-from navgym_agents.pilot.laser.view import View, ranges_towards
+from navgym_agents.pilot.laser.view import PosedScan, ranges_towards
 
 JUMP = 0.2  # metres between neighbouring points of different things
 NOTCH = 0.1  # metres by which the range peaks between two things that touch
@@ -35,12 +35,12 @@ CLUSTER = np.dtype(
 )
 
 
-class Outline(NamedTuple):
+class Surfaces(NamedTuple):
     """One scan's surfaces."""
 
     knots: np.ndarray
     clusters: np.ndarray
-    beams: View
+    beams: PosedScan
 
 
 @lean_kernel
@@ -57,7 +57,7 @@ def smooth(ranges: np.ndarray, noise: float, smoothed: np.ndarray) -> None:
 
 
 @lean_kernel
-def find_clusters(points: np.ndarray, noise: float, outline: Outline) -> int:
+def find_clusters(points: np.ndarray, noise: float, outline: Surfaces) -> int:
     """Cut the points, which are in order of their beams, into clusters, and count those."""
     count, first, notch = 0, 0, NOTCH + 2 * noise
     while first < len(points):
@@ -105,7 +105,7 @@ def _tie_knots(points: np.ndarray, spacing: float, cluster: np.record, knots: np
 
 
 @lean_kernel
-def track(now: Outline, before: Outline, elapsed: float, noise: float) -> None:
+def track(now: Surfaces, before: Surfaces, elapsed: float, noise: float) -> None:
     """Give the clusters that have moved their velocities."""
     for cluster in now.clusters:
         if cluster.width > WIDEST_MOVER or cluster.end_point - cluster.first_point < 2:
@@ -140,7 +140,7 @@ def track(now: Outline, before: Outline, elapsed: float, noise: float) -> None:
 
 
 @lean_kernel
-def _seen_through(knots: np.ndarray, other: View, depth: float) -> float:
+def _seen_through(knots: np.ndarray, other: PosedScan, depth: float) -> float:
     """How surely the other scan saw past these places: 1 if it hit something behind one.
 
     No return behind any of them counts a half, since dark and shiny surfaces drop out.

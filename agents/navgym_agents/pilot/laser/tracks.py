@@ -3,7 +3,7 @@
 import numpy as np
 
 from navgym.robot.surroundings import MOST_MOVERS, MOVER
-from navgym_agents.pilot.laser.view import View, room_behind
+from navgym_agents.pilot.laser.view import PosedScan, room_behind
 
 LIFETIME = 3.0  # seconds for which a hidden mover is taken to go on
 GATE, GATE_GROWTH = 0.4, 0.5  # metres from a track within which a mover is its own, and more for each hidden second
@@ -13,7 +13,7 @@ SHRINKING = 0.1  # metres a second; a mover that is partly hidden looks smaller 
 SEEN_PAST = 0.1  # metres beyond a track's centre
 
 
-def followed(tracks: np.ndarray, movers: np.ndarray, view: View, elapsed: float) -> np.ndarray:
+def followed(tracks: np.ndarray, movers: np.ndarray, view: PosedScan, elapsed: float) -> np.ndarray:
     """The tracks after a scan with these movers, both MOVER arrays. A track ends when the scan sees through it."""
     if not len(tracks):
         return movers

@@ -11,7 +11,7 @@ from navgym.geometry import dot, length
 WIDEST_GAP = math.radians(8)  # between beams that are taken to cover what lies between them
 
 
-class View(NamedTuple):
+class PosedScan(NamedTuple):
     sensor: complex
     heading: float  # the robot's
     angles: np.ndarray  # rising, in the robot's frame
@@ -34,7 +34,7 @@ def widest_gap(angles: np.ndarray) -> float:
 
 
 @lean_kernel
-def ranges_towards(view: View, place: complex) -> tuple[float, float]:
+def ranges_towards(view: PosedScan, place: complex) -> tuple[float, float]:
     """The shorter and the longer range of the two beams beside a place; NaN unless both know something."""
     angles, offset = view.angles, place - view.sensor
     bearing = angles[0] + (math.atan2(offset.imag, offset.real) - view.heading - angles[0]) % math.tau
@@ -60,7 +60,7 @@ def near_any(places: np.ndarray, others: np.ndarray, within: np.ndarray) -> np.n
 
 
 @kernel
-def room_behind(view: View, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def room_behind(view: PosedScan, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By how much the shorter and the longer beam beside each place pass it."""
     least, most = np.empty(len(places)), np.empty(len(places))
     for index, place in enumerate(places):

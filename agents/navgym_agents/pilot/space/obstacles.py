@@ -25,7 +25,7 @@ LEAST_SIDE = 1e-9  # metres
 CREEPING = 0.01  # of the bot's top speed; a slower shape stands still
 
 
-class Terrain(NamedTuple):
+class MarkedGround(NamedTuple):
     metres_per_unit: float
     reach: float  # metres
     ledges: Barriers  # the rises and drops of the marked steps
@@ -43,7 +43,7 @@ class Placed(NamedTuple):
 
 
 @lean_kernel
-def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: Terrain, board: np.ndarray) -> bool:
+def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGround, board: np.ndarray) -> bool:
     shapes, scale = nearby.shapes, terrain.metres_per_unit
     for world in range(len(nearby.bots)):
         clear_world(arrays, world)
@@ -108,7 +108,7 @@ def _add_peer(arrays: WorldArrays, world: int, outline: np.record, peer: np.reco
 
 
 @lean_kernel
-def _add_shape(arrays: WorldArrays, world: int, outline: np.record, corners: np.ndarray, terrain: Terrain) -> None:
+def _add_shape(arrays: WorldArrays, world: int, outline: np.record, corners: np.ndarray, terrain: MarkedGround) -> None:
     scale = terrain.metres_per_unit
     to_world = cmath.rect(scale, outline.angle)
     shape = Placed(outline.origin * scale, to_world, outline.velocity * scale, outline.spin, outline.radius * scale)

@@ -13,7 +13,7 @@ from navgym.navmesh import NavMesh
 from navgym_agents.pilot.control_loop import ControlLoop, as_goals
 from navgym_agents.pilot.local_worlds import BOT
 from navgym_agents.pilot.space.levels import as_segments
-from navgym_agents.pilot.space.obstacles import Terrain, add_obstacles
+from navgym_agents.pilot.space.obstacles import MarkedGround, add_obstacles
 from navgym_agents.pilot.space.planning.router import Marks
 from navgym_agents.pilot.space.reader import SpaceReader
 from navgym_agents.pilot.space.shared import SharedSpace
@@ -80,7 +80,7 @@ class Squad:
 
         ledges = compile_edges([]) if setup.ledges is None else setup.ledges
         reach = loop.fan.range + float(loop.radius.max() + loop.margin.max())
-        self._terrain = Terrain(1 / loop.scale, reach, ledges, np.zeros(len(ledges.barriers), np.int64))
+        self._terrain = MarkedGround(1 / loop.scale, reach, ledges, np.zeros(len(ledges.barriers), np.int64))
         self._reader = SpaceReader(shared.cache, self._bodies)
         self._reader.mark(setup.hazards, setup.floors)
         # Noise that differs from bot to bot ends the stand-offs of velocity obstacles.

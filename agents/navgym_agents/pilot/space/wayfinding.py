@@ -14,7 +14,7 @@ from navgym.navmesh import NavMesh
 from navgym_agents.pilot.control_loop import Aim, ControlLoop
 from navgym_agents.pilot.space.levels import compare
 from navgym_agents.pilot.space.planning.follow import Routes
-from navgym_agents.pilot.space.planning.router import Marks, Router
+from navgym_agents.pilot.space.planning.router import Marks, SpaceRouter
 from navgym_agents.pilot.space.shared import SharedSpace
 from navgym_agents.pilot.space.terrain import Navigator
 
@@ -45,7 +45,7 @@ class Wayfinder:
                 navmesh, len(bodies), float(loop.radius.max()), float(np.max(loop.margin)), loop.scale
             )
             if navmesh not in shared.comparisons:
-                mesh, planner = navigator.meshes[-1], Router(shared, bodies[:1], radii[:1], marks).planners[0]
+                mesh, planner = navigator.meshes[-1], SpaceRouter(shared, bodies[:1], radii[:1], marks).planners[0]
                 shared.comparisons[navmesh] = compare(
                     mesh.level, compile_level(mesh.level, mesh.body), loop.scale, planner
                 )
@@ -53,7 +53,7 @@ class Wayfinder:
             missing, complaint = shared.comparisons[navmesh]
             if not (complaint and plans):
                 self.navigator, marks = navigator, marks.with_segments(missing)
-        self.router = Router(shared, bodies, radii, marks) if plans else None
+        self.router = SpaceRouter(shared, bodies, radii, marks) if plans else None
 
     def reset(self) -> None:
         for part in (self.navigator, self.router):
@@ -77,7 +77,7 @@ class Wayfinder:
     def cut_off(self) -> np.ndarray:
         return np.zeros(len(self._holdups), bool) if self.router is None else self.router.cut_off()
 
-    def _watch(self, router: Router, positions: np.ndarray, goals: np.ndarray) -> None:
+    def _watch(self, router: SpaceRouter, positions: np.ndarray, goals: np.ndarray) -> None:
         """The navmesh is given up once a fixed shape changes, or stands where the navmesh leads."""
         loop, by_navmesh = self._loop, self.navigator is not None
         is_outdated = router.watch(looks=by_navmesh or router.is_needed)

@@ -15,14 +15,14 @@ from navgym.errors import NavgymError
 from navgym_agents.policy.arcs import ArcChoices
 from navgym_agents.policy.networks import Layers, Mlp, Network, Tensors
 from navgym_agents.policy.policy import Policy
-from navgym_training.export.torch_arc_scorer import ArcLogits
-from navgym_training.export.torch_scorer import ScorerLogits
 from navgym_training.learning.learner import Learner
 from navgym_training.learning.recipe import LearnerSettings
 from navgym_training.learning.sb3.adam import Adam
 from navgym_training.learning.sb3.networks import TwinPolicy
 from navgym_training.learning.sb3.scorer import ScorerPolicy
 from navgym_training.learning.sb3.vec_env import Sb3VecEnv
+from navgym_training.learning.torch_arc_scorer import ArcLogits
+from navgym_training.learning.torch_scorer import ScorerLogits
 
 FINE_TUNING_LOG_STD = -1.5
 REPLAY_SIZE = 1_000_000

@@ -40,7 +40,7 @@ class Marks(NamedTuple):
         return shape in self.hazards or (shape not in self.floors and collides(contact, filters))
 
 
-class Router:
+class SpaceRouter:
     """The routes of one pilot's bots. Until one of its kind has met a wall, a bot heads straight for its goal."""
 
     def __init__(self, shared: SharedSpace, bodies: Sequence[pymunk.Body], radii: np.ndarray, marks: Marks) -> None:

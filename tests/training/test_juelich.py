@@ -1,13 +1,13 @@
 import pytest
 import shapely
 
-from navgym_training.bench import juelich
+from navgym_training import juelich
 
 TABLE = "\ufeff# ours\r\nrun\tentrance_m\tcorridor_m\texit_m\tpersons\tdensity_per_m2\tspeed_m_s\r\n"
 
 
 def test_the_corridor_has_the_runs_widths():
-    level = juelich.corridor_level(juelich.Run("a", 0.7, 1.8, 1.2, 50, 0, 0))
+    level = juelich.corridor_level(juelich.Experiment("a", 0.7, 1.8, 1.2, 50, 0, 0))
     widths = [level.walkable.intersection(shapely.LineString([(-9, y), (9, y)])).length for y in (8.1, 0, -4.1)]
     assert widths == pytest.approx([0.7, 1.8, 1.2])
 
