@@ -8,7 +8,7 @@ import os
 import stat
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -43,6 +43,22 @@ def vector_kernel(function: Function) -> Function:
 def inline_kernel(function: Function) -> Function:
     """A few lines of arithmetic that must melt into the loops that call it. It must never meet an infinity."""
     return _compile(function, allocates=False, fastmath=True, forceinline=True)
+
+
+def by_first_argument(kernels: Mapping[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """A function for kernels to call, which becomes one of these by the class of its first argument, a named tuple."""
+
+    def chosen(first: Any, *others: Any) -> Any:
+        return kernels[type(first)](first, *others)
+
+    options: Any = reference_counting(False)
+
+    @numba.extending.overload(chosen, jit_options=options, strict=False)
+    def _(first: Any, *others: Any) -> Any:
+        own = kernels[first.instance_class]
+        return lambda first, *others: own(first, *others)
+
+    return chosen
 
 
 def _compile(function: Function, allocates: bool = True, **options: Any) -> Function:

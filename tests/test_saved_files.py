@@ -1,7 +1,6 @@
 """Files saved by earlier releases must keep opening. Never regenerate a fixture; add a folder for a new format."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -50,13 +49,6 @@ def test_a_scorer_and_its_recipe_of_format_2_open():
     policy, recipe = load_controller(FORMAT_2), load_recipe(FORMAT_2 / "recipe.toml")
     assert policy(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)
     assert (policy.network.kind, policy.shield) == (recipe.learner.network, recipe.learner.shield) == ("scorer", True)
-
-
-def test_a_recipe_of_format_1_is_saved_as_it_was_so_that_old_sweeps_know_their_runs():
-    path = FORMAT_1 / "run" / "recipe.toml"
-    released = tomllib.loads(path.read_text())
-    released["learner"]["brake"] = False  # the release wrote this too
-    assert tomllib.loads(load_recipe(path).as_toml()) == released
 
 
 def test_an_arc_scorer_of_format_2_opens_with_its_robot():

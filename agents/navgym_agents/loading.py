@@ -6,9 +6,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from navgym.controllers import make_controller, register_controller
-from navgym.controllers.protocol import POLICY_FILE
+from navgym.controllers import register_controller
 from navgym.errors import NavgymError
+from navgym.loading import POLICY_FILE, make_controller
+from navgym.pipeline import bare
 from navgym_agents.policy.file import read_policy
 from navgym_agents.policy.policy import Policy
 from navgym_agents.policy.runner import PolicyRunner
@@ -22,11 +23,11 @@ def load_controller(source: Any) -> Any:
     A learned controller can be called on one observation or a batch. A name wins over a folder of the same name;
     write ./name for the folder.
     """
-    return PolicyRunner(source) if isinstance(source, Policy) else make_controller(source)
+    return make_controller(PolicyRunner(source) if isinstance(source, Policy) else source)
 
 
 def load_learned(source: Any) -> Policy:
-    controller = load_controller(source)
+    controller = bare(load_controller(source))
     if not isinstance(controller, PolicyRunner):
         raise NavgymError(f"{source} is not a learned policy; name a run folder, a policy file or `general`.")
     return controller.policy

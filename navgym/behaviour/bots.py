@@ -7,12 +7,15 @@ from numpy.typing import ArrayLike
 
 from navgym.body import Body
 from navgym.body.state import Aims, resting_bodies
-from navgym.controllers import Controller, Team, make_controller
+from navgym.controllers import Controller, Team
 from navgym.crowd.checks import as_amounts, as_indices, as_vectors, require_walkable
 from navgym.errors import NavgymError, require_positive
+from navgym.geometry import as_complex, as_pairs
 from navgym.level.level import Level
-from navgym.navmesh import Guide
+from navgym.loading import make_controller
 from navgym.navmesh.fallback import fallback_meshes
+from navgym.navmesh.navigator import Navigator
+from navgym.pipeline import Filtered, Pipeline
 from navgym.world.compiled_level import compiled_level_of
 from navgym.world.fan import Fan
 from navgym.world.pace import set_pace
@@ -60,10 +63,13 @@ class Bots:
             rng_counter=np.zeros(1, np.uint64),
             breaks_symmetry=count > 1,
         )
-        self._guide = None if level is None else Guide([fallback_meshes(level, body)], count)
+        self._navigator = None if level is None else Navigator(fallback_meshes(level, body), count)
         self._goals, self.time = points.copy(), 0.0
         self.set_goals(points if goals is None else goals)
-        self.controller.reset(np.ones(count, bool))
+        self._team.goals = self._goals[None]
+        filtered = Filtered(self.controller)
+        filtered.reset(np.ones(count, bool))
+        self._pipeline = Pipeline(self._team, self._perceive, self._route, self._team.move, filtered)
 
     def __len__(self) -> int:
         return len(self._goals)
@@ -81,8 +87,6 @@ class Bots:
         points = as_vectors("goals", goals, len(indices))
         require_walkable("goals", points, self._level)
         self._goals[indices] = points
-        if self._guide is not None:
-            self._guide.assign(indices, np.zeros(len(indices), int), self._bodies.position[0, indices], points)
 
     def retire(self, rows: Any) -> None:
         """These bots stop, and the others no longer see them. They keep their rows."""
@@ -90,14 +94,19 @@ class Bots:
         self._bodies.present[0, indices] = self._bodies.active[0, indices] = False
 
     def step(self) -> None:
-        bodies, team = self._bodies, self._team
-        if self._guide is None:
-            team.aims.waypoint[0], team.aims.remaining[0] = self._goals, np.hypot(*(self._goals - bodies.position[0]).T)
-        else:
-            team.aims.waypoint[0], team.aims.remaining[0] = self._guide.update(bodies.position[0], bodies.active[0])
+        self._pipeline.step()
+        self._world.move(np.zeros(self._bodies.active.shape, np.int64))
+        self._team.rng_counter = np.add(self._team.rng_counter, 1)  # type: ignore[arg-type]
+        self.time += float(self._bodies.dt[0])
+
+    def _perceive(self, moved: np.ndarray) -> None:
         if len(self._world.levels.slow_zones.faces):
-            set_pace(0, 1, bodies, self._world.levels.slow_zones)
-        team.control(self.controller)
-        self._world.move(np.zeros(bodies.active.shape, np.int64))
-        team.rng_counter = np.add(team.rng_counter, 1)  # type: ignore[arg-type]
-        self.time += float(bodies.dt[0])
+            set_pace(0, 1, self._bodies, self._world.levels.slow_zones)
+
+    def _route(self, moved: np.ndarray) -> None:
+        positions, goals = as_complex(self._bodies.position[0]), as_complex(self._goals)
+        waypoints, remaining = goals, np.abs(goals - positions)
+        if self._navigator is not None:
+            waypoints, remaining = self._navigator.aim(positions, goals, moved[0])
+        self._team.aims.waypoint[0] = as_pairs(waypoints)
+        self._team.aims.remaining[0] = remaining

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from navgym.behaviour.model import STATE_NAMES, CrowdModel, GaitPlanner
-from navgym.controllers import Controller, Team, make_controller, register_controller
+from navgym.controllers import Controller, Team, register_controller
 from navgym.errors import NavgymError
+from navgym.loading import make_controller
 from navgym.options import build
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.body.state import Aims, Bodies
+from navgym.body.wheels import arc_velocity, ramped, steerable, wheels_of
 from navgym.compiled import lean_kernel, run_on_cores
 from navgym.geometry import as_complex, as_pairs, length, scaled, shortened, truncated, vector_at
 
@@ -116,12 +117,19 @@ def command_of(bodies: Bodies, world: int, body: int, action: complex, code: int
     a, b, top_speed = min(max(action.real, -1.0), 1.0), min(max(action.imag, -1.0), 1.0), bodies.max_speed[world, body]
     if code == WHEELED:
         speed = a * (top_speed if a > 0 else bodies.chassis[world, body].max_reverse_speed)
-        return _steerable(bodies, world, body, complex(speed, b * bodies.max_turn_rate[world, body]))
+        return steerable(wheels_of(bodies, world, body), complex(speed, b * bodies.max_turn_rate[world, body]))
     if code == DIFFERENTIAL:
         return complex((a + 1) / 2 * top_speed, b * bodies.max_turn_rate[world, body])
     scale = top_speed / max(math.sqrt(a * a + b * b), 1.0)
     cos, sin = math.cos(bodies.heading[world, body]) * scale, math.sin(bodies.heading[world, body]) * scale
     return complex(a * cos - b * sin, a * sin + b * cos)
+
+
+@lean_kernel
+def action_of(bodies: Bodies, world: int, body: int, twist: complex) -> complex:
+    """The action that asks a wheeled Robot for this twist."""
+    top_speed = bodies.max_speed[world, body] if twist.real > 0 else bodies.chassis[world, body].max_reverse_speed
+    return complex(twist.real / top_speed if top_speed else 0.0, twist.imag / bodies.max_turn_rate[world, body])
 
 
 @lean_kernel
@@ -166,8 +174,7 @@ def next_motion(bodies: Bodies, world: int, body: int, motion: Motion, command: 
 
 @lean_kernel
 def _along_arc(speed: float, turn_rate: float, heading: float, dt: float) -> Motion:
-    midway = heading + turn_rate * dt / 2  # the chord of the arc
-    return Motion(complex(speed * math.cos(midway), speed * math.sin(midway)), heading + turn_rate * dt)
+    return Motion(arc_velocity(complex(speed, turn_rate), heading, dt), heading + turn_rate * dt)
 
 
 @lean_kernel
@@ -181,22 +188,9 @@ def twist_of(bodies: Bodies, world: int, body: int) -> complex:
 
 @lean_kernel
 def next_twist(bodies: Bodies, world: int, body: int, twist: complex, command: complex) -> complex:
-    """A wheeled body's speed and turn rate change in step with each other, so that braking keeps it on its arc."""
-    dt, top_speed = bodies.dt[world], bodies.max_speed[world, body] * bodies.pace[world, body]
-    command = complex(min(command.real, top_speed), command.imag)
-    change = command - twist
-    steps = max(
-        abs(change.real) / (bodies.max_acceleration[world, body] * dt),
-        abs(change.imag) / (bodies.chassis[world, body].max_turn_acceleration * dt),
-    )
-    return _steerable(bodies, world, body, twist + scaled(change, 1 / steps) if steps > 1 else command)
-
-
-@lean_kernel
-def _steerable(bodies: Bodies, world: int, body: int, twist: complex) -> complex:
-    radius = bodies.chassis[world, body].min_turn_radius
-    most = abs(twist.real) / radius if radius else math.inf
-    return complex(twist.real, min(max(twist.imag, -most), most))
+    """A wheeled body's twist during its next step."""
+    wheels = wheels_of(bodies, world, body)
+    return ramped(wheels, twist, complex(min(command.real, wheels.max_speed), command.imag), bodies.dt[world])
 
 
 @lean_kernel

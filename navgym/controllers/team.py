@@ -45,6 +45,10 @@ class Team:
     breaks_symmetry: bool = False  # whether bots under one controller may meet in a perfect stand-off
     fleet: Fleet | None = None  # where the bots are Robots, whose `bodies.chassis` indexes it
     surroundings: Surroundings | None = None  # what their lidars show
+    goals: np.ndarray | None = None  # (W, B, 2), NaN for none
+    goal_tolerance: float = 0.0
+    route: Callable[[int, int], np.ndarray] | None = None  # the (k, 2) points that a world's body has yet to pass
+    extra_steps: int = 0  # for which a command may stay in force after its own step, as when the next one is late
     _sensed: list[np.ndarray] | None = field(default=None, init=False, repr=False)  # within one decision
 
     def __post_init__(self) -> None:
@@ -61,7 +65,7 @@ class Team:
         bodies, aims = Bodies(*(each[worlds] for each in self.bodies)), Aims(*(each[worlds] for each in self.aims))
         known = None if self.known is None else self.known[worlds]
         around = self.surroundings and Surroundings(*(each[worlds] for each in self.surroundings))
-        return replace(self, bodies=bodies, aims=aims, known=known, teammates=None, surroundings=around)
+        return replace(self, bodies=bodies, aims=aims, known=known, teammates=None, surroundings=around, goals=None)
 
     def rows(self, per_body: np.ndarray) -> np.ndarray:
         """This team's part of a (W, B, ...) array, one row per bot."""
@@ -122,10 +126,14 @@ class Team:
         finally:
             self._sensed = outer
 
+    def move(self, actions: np.ndarray) -> None:
+        """Set the bots' velocities from (W, count, 2) actions, within their limits."""
+        self.drive_kind.apply(self.bodies, self.first, actions)
+
     def control(self, controller: Any) -> None:
         """Aim, let the controller decide, and set the bots' velocities."""
         self.face_waypoints(self.bodies.active)
-        self.drive_kind.apply(self.bodies, self.first, self.checked(self.decide(controller)))
+        self.move(self.checked(self.decide(controller)))
 
     def observe(self, wanted: np.ndarray, into: np.ndarray | None = None) -> np.ndarray:
         """Observations of the (W, count) `wanted` bots, in a new array of zeros unless one is given."""

@@ -7,12 +7,13 @@ import numpy as np
 from navgym.body import Body
 from navgym.crowd.defaults import size_of
 from navgym.crowd.traffic.rules import apply_rules
-from navgym.crowd.traffic.state import BOT, STATUSES, TIE, Scene, new_bots
+from navgym.crowd.traffic.state import BOT, TIE, Scene, new_bots
 from navgym.geometry import as_complex, as_pairs
 from navgym.level.barriers import Barriers
 from navgym.level.level import Level
 from navgym.navmesh import Guide, NavMesh
 from navgym.navmesh.fallback import PATH_MARGIN, fallback_meshes
+from navgym.status import STATUSES
 
 RADIUS_STEP = 0.05  # metres; with many sizes of agent, radii are rounded up to this so that they share meshes
 MOST_EXACT_SIZES = 4

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from navgym.compiled import run_on_cores
 from navgym.geometry import as_pairs
-from navgym.memory.follow import HEADWAY, Trips, follow_routes
+from navgym.memory.guidance import PROGRESS_DISTANCE, Trips, follow_routes
 from navgym.memory.sensing import Scans, take_scans
 from navgym.memory.state import BOT, blank_store
 
@@ -48,7 +48,9 @@ class Memory:
         bots, rows, radius = self._store.bot, np.asarray(rows), np.maximum(mobility.radius, LEAST_RADIUS)
         bots[rows], self._store.stalls["lifetime"][rows] = np.zeros((), BOT), 0.0
         bots["radius"][rows], bots["turn_cost"][rows] = radius, TURN_COST + 2 * np.pi * mobility.turn_radius / radius
-        bots["patience"][rows] = PATIENCE + 2 * HEADWAY * radius / mobility.max_speed + np.pi / mobility.max_turn_rate
+        bots["patience"][rows] = (
+            PATIENCE + 2 * PROGRESS_DISTANCE * radius / mobility.max_speed + np.pi / mobility.max_turn_rate
+        )
 
     def sense(self, scans: Scans) -> None:
         run_on_cores(take_scans, len(scans.rows), self._store, scans, _directions(scans.angles.tobytes()), grain=32)
@@ -64,7 +66,7 @@ class Memory:
     def route(self, row: int) -> np.ndarray:
         """The (k, 2) points that a bot has left, from its waypoint to its goal."""
         bot = self._store.bot[row]
-        places = np.append(self._store.route["place"][row, bot["target"] + 1 : bot["route_points"]], bot["goal"])
+        places = np.append(self._store.route["place"][row, bot["target"] + 1 : bot["path_points"]], bot["goal"])
         return as_pairs(np.append(self._waypoint[row], bot["origin"] + places * bot["radius"]))
 
     def points(self, row: int) -> np.ndarray:

@@ -5,128 +5,96 @@ import math
 import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
-from navgym.geometry import length, scaled
-from navgym.memory.costs import (
-    BORDER,
-    CELL,
-    COMFORT,
-    Grid,
-    best_in_cell,
-    cell_of,
-    centre_of,
-    clearance_at,
-    draw_points,
-)
-from navgym.memory.search import Search, Trip, find_route
+from navgym.geometry import scaled
 from navgym.memory.state import MAX_ROUTE, REACH, Store
+from navgym.planning.follower import begin_path
+from navgym.planning.grid import Layout, blank_grid, cell_at, in_cells
+from navgym.planning.path import measure, straighten, trace
+from navgym.planning.points import CELL, STAMP, Costmap, Points, costmap_of, place_node
+from navgym.planning.search import advance, new_search, reach
 
-STALL_RADIUS, STALL_COST = 2.0, 6.0  # the cost is per unit of length
+BORDER = STAMP  # cells around all that is known, so that there is a way round it
+ARRIVAL = 3.0  # cells from the goal; a goal beside a wall is then no reason to search the whole grid
+LEAST_TURNING = 3.0  # the distance over which a turn is paid for
 CROSSING = 0.8  # the clearance below which a route leads through an obstacle
-ROOMY = 1.7  # the clearance that straightening may leave
-EXPANSIONS_A_SECOND, CELLS_A_SECOND = 5000, 100_000  # of the bot's time, on average
+WORK_A_SECOND, CELLS_A_SECOND = 7000, 100_000  # of the bot's time, on average
+NO_LIMIT = 1 << 60
 
 
 @kernel
 def plan(store: Store, row: int, start: complex, goal: complex) -> None:
-    bot, route = store.bot[row], store.route[row]
-    x, y = store.x[row, : bot.points], store.y[row, : bot.points]
+    bot = store.bot[row]
+    points = Points(store.x[row, : bot.points], store.y[row, : bot.points])
     away = max(abs((goal - start).real), abs((goal - start).imag))
     end = goal if away <= REACH else start + scaled(goal - start, REACH / away)
-    corner, width, height = _bounds(x, y, start, end)
-    cells = width * height
-    grid = Grid(corner, width, height, np.empty(cells, np.float32))
-    draw_points(grid, x, y)
-    search = Search(
-        np.empty(cells, np.float32), np.zeros(cells, np.float32), np.empty(cells, np.int32), np.empty(cells, np.int64)
-    )
-    _charge_stalls(grid, store.stalls[row], search.cost)
-    last, expanded = find_route(grid, Trip(start, end, bot.direction, bot.turn_cost), search)
+    costmap = costmap_of(_layout(points, start, end), points, _stall_places(store.stalls[row]))
+    found, work = _search(costmap, bot, start, end)
 
-    count = _trace_back(grid, search.parent, last, route)
-    bot.is_partial = away > REACH or count == MAX_ROUTE
+    route = store.route[row, : min(len(found), MAX_ROUTE)]
+    for index in range(len(route)):
+        route[index] = found[len(found) - 1 - index]
     route[0].place = start
-    _straighten(grid, search.cost, route[:count])
-    _measure(route[:count], goal)
-    wait = max(expanded / EXPANSIONS_A_SECOND, cells / CELLS_A_SECOND)
-    bot.first_crossing = _first_crossing(route[:count])
-    bot.shut_in_for *= bot.first_crossing < MAX_ROUTE
-    bot.route_points, bot.passed, bot.target, bot.goal, bot.first_blocked = count, 0, 0, goal, MAX_ROUTE
-    bot.plan_age, bot.plan_wait, bot.added_cost, bot.forgotten = 0.0, wait, 0.0, 0
+    straighten(costmap, route, 1.0)
+    measure(route, goal)
+    begin_path(bot, len(route))
+
+    bot.goal = goal
+    bot.is_partial = away > REACH or len(route) == MAX_ROUTE
+    bot.first_blocked = MAX_ROUTE
+    bot.first_crossing = _first_crossing(route)
+    if bot.first_crossing == MAX_ROUTE:
+        bot.shut_in_for = 0.0
+    bot.plan_wait = max(work / WORK_A_SECOND, len(costmap.squared) / CELLS_A_SECOND)
+    bot.plan_age = bot.added_cost = 0.0
+    bot.forgotten = 0
+
+
+@kernel
+def _search(costmap: Costmap, bot: np.record, start: complex, end: complex) -> tuple[np.ndarray, int]:
+    """The path from the end back to the start, and the work that it took."""
+    layout = costmap.layout
+    search = new_search(blank_grid(layout))
+    column, row = cell_at(layout, start)
+    frontier = search.frontier[0]
+    frontier.budget = NO_LIMIT
+    frontier.target = in_cells(layout, end)
+    frontier.source = complex(column, row)
+    frontier.direction = bot.direction
+    frontier.turn_cost = bot.turn_cost / CELL
+    frontier.turn_reach = max(LEAST_TURNING, bot.turn_cost / 2) / CELL
+    source = row * layout.columns + column
+    place_node(costmap, search.grid, column, row)
+    reach(search, source, 0.0, -1)
+    last = advance(costmap, search, frontier.target, ARRIVAL)
+    return trace(search.grid, last if last >= 0 else source, 0), NO_LIMIT - frontier.budget
 
 
 @lean_kernel
-def _bounds(x: np.ndarray, y: np.ndarray, start: complex, end: complex) -> tuple[complex, int, int]:
-    left, width = _span(x, start.real, end.real)
-    bottom, height = _span(y, start.imag, end.imag)
-    return complex(left, bottom), width, height
+def _layout(points: Points, start: complex, end: complex) -> Layout:
+    left, columns = _span(points.x, start.real, end.real)
+    bottom, rows = _span(points.y, start.imag, end.imag)
+    return Layout(complex(left, bottom), CELL, columns, rows, 1.0)
 
 
 @lean_kernel
 def _span(values: np.ndarray, start: float, end: float) -> tuple[float, int]:
-    """Along one axis, the first cell's centre and the number of cells."""
+    """Along one axis, where the first cell begins and the number of cells."""
     low, high = min(start, end), max(start, end)
     for value in values:
-        low, high = min(low, value), max(high, value)
+        low = min(low, value)
+        high = max(high, value)
     first = math.floor(max(low, start - REACH) / CELL) - BORDER
-    return first * CELL, math.ceil(min(high, start + REACH) / CELL) + BORDER - first + 1
+    return (first - 0.5) * CELL, math.ceil(min(high, start + REACH) / CELL) + BORDER - first + 1
 
 
-@lean_kernel
-def _charge_stalls(grid: Grid, stalls: np.ndarray, cost: np.ndarray) -> None:
-    reach = int(STALL_RADIUS / CELL)
+@kernel
+def _stall_places(stalls: np.ndarray) -> np.ndarray:
+    places, count = np.empty(len(stalls), np.complex128), 0
     for stall in stalls:
-        offset = stall.place - grid.corner
-        column, line = int(offset.real / CELL + 0.5), int(offset.imag / CELL + 0.5)
-        for y in range(max(line - reach, 0), min(line + reach + 1, grid.height) if stall.lifetime > 0 else 0):
-            for x in range(max(column - reach, 0), min(column + reach + 1, grid.width)):
-                if (x - column) ** 2 + (y - line) ** 2 <= reach**2:
-                    cost[y * grid.width + x] -= STALL_COST
-
-
-@lean_kernel
-def _trace_back(grid: Grid, parent: np.ndarray, last: int, route: np.ndarray) -> int:
-    """Write as much of the way as fits, from its start, and return the number of points."""
-    count, cell = 0, last
-    while cell >= 0:
-        count, cell = count + 1, parent[cell]
-    for index in range(count - 1, -1, -1):
-        if index < len(route):
-            route[index].clearance, shift = best_in_cell(grid, last)
-            route[index].place = centre_of(grid, last) + shift
-        last = parent[last]
-    return min(count, len(route))
-
-
-@lean_kernel
-def _straighten(grid: Grid, cost: np.ndarray, route: np.ndarray) -> None:
-    """Replace the grid's zigzags by straight lines, where those are no tighter."""
-    first = 0
-    while first < len(route) - 2:
-        end, tried, needed = first + 1, first, ROOMY
-        while end < len(route) - 1:
-            further = min(end + 1 + (end - first) // 4, len(route) - 1)
-            for index in range(tried, further + 1):
-                needed = min(needed, route[index].clearance)
-            tried = further
-            if not _is_clear(grid, cost, complex(route[first].place), complex(route[further].place), needed - 0.02):
-                break
-            end = further
-        start, step = route[first].place, (route[end].place - route[first].place) / (end - first)
-        for index in range(first + 1, end):
-            route[index].place = start + step * (index - first)
-            route[index].clearance = min(clearance_at(grid, complex(route[index].place)), COMFORT)
-        first = end
-
-
-@lean_kernel
-def _is_clear(grid: Grid, cost: np.ndarray, start: complex, end: complex, needed: float) -> bool:
-    """Whether a line keeps this clearance, and keeps out of the places where the bot has stalled."""
-    steps = int(length(end - start) / CELL) + 1
-    for step in range(1, steps):
-        place = start + scaled(end - start, step / steps)
-        if clearance_at(grid, place) < needed or abs(cost[cell_of(grid, place)]) >= STALL_COST:
-            return False
-    return True
+        if stall.lifetime > 0:
+            places[count] = stall.place
+            count += 1
+    return places[:count]
 
 
 @lean_kernel
@@ -135,11 +103,3 @@ def _first_crossing(route: np.ndarray) -> int:
         if route[index].clearance < CROSSING:
             return index
     return MAX_ROUTE
-
-
-@lean_kernel
-def _measure(route: np.ndarray, goal: complex) -> None:
-    left, after = 0.0, goal
-    for index in range(len(route) - 1, -1, -1):
-        left += length(after - route[index].place)
-        route[index].left, after = left, complex(route[index].place)

@@ -8,8 +8,9 @@ import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import dot, length, scaled
-from navgym.memory.costs import COMFORT, cost_at
-from navgym.memory.state import LOOKAHEAD, MAX_POINTS, REACH, Store, clearance_of, locate
+from navgym.memory.state import MAX_POINTS, REACH, Store, locate
+from navgym.planning.follower import LOOKAHEAD
+from navgym.planning.points import COMFORT, clearance_of, cost_at
 
 SPACING = 0.25  # radii: the side of a cell that holds one point
 SIGHT = 100.0  # radii; further returns are left for later
@@ -144,11 +145,11 @@ def _reassess_route(store: Store, row: int, first_new: int) -> None:
     bot, route = store.bot[row], store.route[row]
     x, y = store.x[row, first_new : bot.points], store.y[row, first_new : bot.points]
     index = bot.passed
-    while len(x) and index < bot.route_points:
+    while len(x) and index < bot.path_points:
         point = route[index]
-        clearance = clearance_of(x, y, complex(point.place), complex(point.place))
+        clearance = clearance_of(x, y, point.place, point.place)
         if clearance < point.clearance:
-            bot.added_cost += (cost_at(clearance) - cost_at(float(point.clearance))) / 2
+            bot.added_cost += (cost_at(clearance) - cost_at(point.clearance)) / 2
             if clearance < 1 <= point.clearance:
                 bot.first_blocked = min(bot.first_blocked, index)
             point.clearance = clearance

@@ -1,17 +1,18 @@
 """What each bot remembers. Lengths are in the bot's radii, from an origin that follows it, so float32 is enough."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from navgym.compiled import lean_kernel, vector_kernel
+from navgym.compiled import lean_kernel
+from navgym.planning.follower import FOLLOWER
+from navgym.planning.path import PATH_POINT
+from navgym.planning.progress import PROGRESS
 
 MAX_POINTS = 16384
 MAX_ROUTE = 1024  # points, about half a radius apart
 MAX_STALLS = 16
 REACH = 200.0  # what is further from the bot along either axis is forgotten
-LOOKAHEAD = 16.0  # the furthest that a waypoint can be
 ORIGIN_REACH = 1000.0
 
 BOT = np.dtype(
@@ -22,9 +23,7 @@ BOT = np.dtype(
         ("patience", "f8"),  # seconds without headway after which it has stalled
         ("points", "i8"),
         ("near", "i8"),  # the first points, which are all that can hide a waypoint
-        ("route_points", "i8"),  # 0 until there is a plan
-        ("passed", "i8"),  # the route's point nearest to the bot
-        ("target", "i8"),  # and the one that is its waypoint
+        *FOLLOWER,
         ("is_partial", "?"),  # the route ends short of the goal
         ("goal", "c16"),  # as planned for
         ("direction", "c16"),  # to the last waypoint; 0 before the first
@@ -35,14 +34,11 @@ BOT = np.dtype(
         ("first_crossing", "i8"),  # and the first at which it was planned through an obstacle
         ("shut_in_for", "f8"),  # seconds spent near such a point, since the last plan that had none
         ("forgotten", "i8"),  # points, since the plan
-        ("stalled_at", "c16"),
-        ("stalled_for", "f8"),  # seconds
+        ("progress", PROGRESS),
         ("stalls", "i8"),  # ever counted
     ],
     align=True,
 )
-# `left` is the length from this point to the goal.
-ROUTE_POINT = np.dtype([("place", "c8"), ("clearance", "f4"), ("left", "f4")])
 # A place that the bot failed to pass, and the seconds for which it is still avoided.
 STALL = np.dtype([("place", "c8"), ("lifetime", "f4")])
 
@@ -60,7 +56,7 @@ class Store(NamedTuple):
 def blank_store(count: int) -> Store:
     x, y = np.zeros((2, count, MAX_POINTS), np.float32)
     return Store(
-        np.zeros(count, BOT), x, y, np.zeros((count, MAX_ROUTE), ROUTE_POINT), np.zeros((count, MAX_STALLS), STALL)
+        np.zeros(count, BOT), x, y, np.zeros((count, MAX_ROUTE), PATH_POINT), np.zeros((count, MAX_STALLS), STALL)
     )
 
 
@@ -76,19 +72,7 @@ def locate(store: Store, row: int, position: complex) -> complex:
         store.y[row, point] -= place.imag
     for stall in store.stalls[row]:
         stall.place -= place
-    bot.origin, bot.stalled_at, bot.route_points = position, bot.stalled_at - place, 0
+    bot.origin = position
+    bot.progress.anchor -= place
+    bot.path_points = 0
     return 0j
-
-
-@vector_kernel
-def clearance_of(x: np.ndarray, y: np.ndarray, start: complex, end: complex) -> float:
-    """The distance from a segment to the nearest of the points."""
-    x0, y0 = np.float32(start.real), np.float32(start.imag)
-    dx, dy = np.float32(end.real - start.real), np.float32(end.imag - start.imag)
-    inverse, least = np.float32(1 / max(float(dx * dx + dy * dy), 1e-9)), np.float32(1e9)
-    for point in range(len(x)):
-        px, py = x[point] - x0, y[point] - y0
-        along = min(max((px * dx + py * dy) * inverse, np.float32(0)), np.float32(1))
-        px, py = px - along * dx, py - along * dy
-        least = min(least, px * px + py * py)
-    return math.sqrt(least)

@@ -13,13 +13,17 @@ from typing import Any
 import numpy as np
 import shapely
 
+from navgym.body.wheels import Wheels
 from navgym.errors import NavgymError, require_choice, require_positive
+from navgym.geometry import as_complex
 from navgym.options import build
+from navgym.robot.outline import Outline
 
 FORMAT = 1
 DRIVE_KINDS = {"holonomic": "holonomic", "differential": "wheeled", "car": "wheeled"}
 MAX_CORNERS, MAX_BEAMS = 64, 8192
 LEAST_RADIUS, MOST_RADIUS = 0.02, 3.0  # metres
+RIM_POINTS = 40
 LEAST_INSET = 0.005  # metres from the turning point to the outline
 
 
@@ -124,6 +128,24 @@ class Robot:
         if self.drive == "holonomic":
             return self.outer_radius
         return float(np.abs(self.corners.imag).max()) + self.rounding
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.corners, float(self.rounding), self.outer_radius)
+
+    @cached_property
+    def wheels(self) -> Wheels:
+        speeds = self.max_speed, self.max_reverse_speed, self.top_turn_rate
+        limits = *speeds, self.max_acceleration, self.max_turn_acceleration, self.min_turn_radius or 0.0
+        return Wheels(*map(float, limits))
+
+    @cached_property
+    def rim(self) -> np.ndarray:
+        """Complex points all round the outline."""
+        if self.footprint is None:
+            return self.rounding * np.exp(1j * np.linspace(0, math.tau, RIM_POINTS, endpoint=False))
+        ring = shapely.LinearRing(self.footprint)
+        return as_complex(shapely.get_coordinates(ring.segmentize(ring.length / RIM_POINTS)))
 
     def as_table(self) -> dict[str, Any]:
         """The keys of its file."""

@@ -5,16 +5,14 @@ from typing import ClassVar
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.controllers.assist import assisted
-from navgym.controllers.shield import shielded
-from navgym.crowd.traffic.rules import apply_rules
-from navgym.crowd.traffic.state import NO_PEER, STATUSES, TIE, Scene, new_bots
-from navgym.geometry import as_complex, dot, length, vector_at
+from navgym.geometry import dot, length, vector_at
+from navgym.pipeline import PILOT_FILTERS
 from navgym.scenarios.level import LevelScenario
 from navgym.sim.rewards import register_reward
 from navgym.sim.score import Outcome
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
+from navgym.status import STATUSES
 
 STANDING = 0.03  # of top speed
 
@@ -42,7 +40,7 @@ register_reward("unrest", unrest)
 
 
 class Endless(LevelScenario):
-    assist: bool = True  # whether the traffic rules stop the robots at their goals and have them give way, as in Pilot
+    assist: bool = True  # whether every controller has the traffic rules and the shield, as in Pilot
     guide = "navmesh"
 
     default_rewards: ClassVar[dict[str, float]] = {
@@ -55,6 +53,10 @@ class Endless(LevelScenario):
     ends_at_goal = False
     ends_at_touch = False
 
+    @property
+    def usual_filters(self) -> tuple[str, ...]:
+        return PILOT_FILTERS if self.assist else ()
+
 
 class EndlessTask(Task):
     """At the time limit a robot that has touched anything has collided, and one that `did_well` has succeeded."""
@@ -62,46 +64,14 @@ class EndlessTask(Task):
     def __init__(self, simulation: SimulationState) -> None:
         super().__init__(simulation)
         self.tally = np.zeros(simulation.robots.shape, TALLY)
-        self._assists = getattr(simulation.scenario, "assist", False)
-        pool, robots = simulation.pool, simulation.robots.members
-        start, turns = pool.bodies, simulation.robots.drive_kind.turns
-        self._first_bots = new_bots(
-            start.radius[:, robots],
-            start.max_speed[:, robots],
-            start.dt[:, None],
-            np.minimum(start.radius[:, robots], pool.tolerance[:, None]) / 2,
-            TIE * np.arange(pool.robots) / pool.robots,
-            start.max_acceleration[:, robots],
-            start.max_turn_rate[:, robots] if turns else np.inf,
-        )
-        self._bots = self._first_bots[np.zeros(simulation.worlds, int)]
-        self._peers = np.full(simulation.bodies.present.shape, NO_PEER)
-        self._peers[:, robots] = np.arange(self._bots.size).reshape(self._bots.shape)
 
     def reset(self, worlds: np.ndarray) -> None:
-        self.tally[worlds], self._bots[worlds] = 0, self._first_bots[self.simulation.case[worlds]]
-
-    def adjust(self, actions: np.ndarray) -> np.ndarray:
-        if not self._assists:
-            return actions
-        simulation, bots = self.simulation, self._bots
-        team, bodies = simulation.robots, simulation.bodies
-        bots["goal"] = as_complex(simulation.guidance.tours.goal[:, team.members])
-        bots["waypoint"] = as_complex(simulation.aims.waypoint[:, team.members])
-        bots["remaining"], bots["now"] = simulation.aims.remaining[:, team.members], simulation.score.time
-        deciding = bodies.active[:, team.members].copy()
-        scene = Scene(
-            bodies.position, bodies.velocity, bodies.radius, bodies.present, deciding, self._peers, bodies.level
-        )
-        if apply_rules(scene, team.barriers, bots.ravel()):
-            safe = shielded(team, assisted(team, actions.reshape(-1, 2), bots.ravel()))
-            np.copyto(actions, safe.reshape(actions.shape), where=bots["steered"][..., None])
-        return actions
+        self.tally[worlds] = 0
 
     def states(self) -> np.ndarray:
         states = self.walker_states()
-        if self._assists:
-            states[:, self.simulation.robots.members] = STATUSES[self._bots["status"]]
+        if self.simulation.scenario.usual_filters:
+            states[:, self.simulation.robots.members] = STATUSES[self.simulation.status]
         return states
 
     def judge(self) -> None:

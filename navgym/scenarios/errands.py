@@ -5,9 +5,11 @@ from typing import ClassVar
 import numpy as np
 import shapely
 
+from navgym.compiled import lean_kernel
 from navgym.errors import NavgymError, require_positive
 from navgym.level.generators.placing import require_size
 from navgym.level.level import Level
+from navgym.planning.progress import NEW_TRIP, PROGRESS, ProgressChecker, watch_way
 from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.sim.case import Case, Draw
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
@@ -17,8 +19,7 @@ from navgym.sim.task import Task
 ROOM, WALL = 6.0, 0.2  # metres: a room's usual side, and a wall's thickness
 SPARE_DOOR = 0.5  # the chance of a door that is not needed to join the rooms
 STOPS = 64  # goals in a robot's round, which it repeats
-HEADWAY = 0.2  # metres by which the way left must get shorter than it has been
-LONGEST_STALL = 30.0  # seconds
+STALL = ProgressChecker(distance=0.2, patience=30.0)
 
 
 def office(rng: np.random.Generator, size: float, door: float) -> Level:
@@ -88,18 +89,21 @@ class RunningErrands(EndlessTask):
         shape = simulation.robots.shape
         self._stops, self._pauses = self.per_case("stops"), self.per_case("pauses")
         self._reached, self._just_sent = np.zeros(shape, int), np.zeros(shape, bool)
-        self._leaves_at, self._nearest, self._headway_at, self._longest_stall = np.zeros((4, *shape))
+        self._leaves_at, self._longest_stall = np.zeros((2, *shape))
+        self._progress = np.zeros(shape, PROGRESS)
 
     def reset(self, worlds: np.ndarray) -> None:
         super().reset(worlds)
-        self._reached[worlds] = self._headway_at[worlds] = self._longest_stall[worlds] = self._just_sent[worlds] = 0
-        self._leaves_at[worlds] = self._nearest[worlds] = np.inf
+        self._reached[worlds] = self._longest_stall[worlds] = self._just_sent[worlds] = 0
+        self._leaves_at[worlds] = np.inf
+        self._progress[worlds] = NEW_TRIP
 
     def judge(self) -> None:
         simulation, score = self.simulation, self.simulation.score
         score.gained[self._just_sent] = 0.0  # the way got longer through no fault of the robot's
         under_way = np.isinf(self._leaves_at)
-        self._watch_headway(under_way)
+        _watch_stalls(self._progress, under_way & score.acted, simulation.aims.remaining, simulation.bodies.dt)
+        np.maximum(self._longest_stall, self._progress["stalled"], out=self._longest_stall)
         score.discovered[:] = arrives = under_way & score.acted & at_goal(simulation)
         where = arrives.nonzero()
         pauses = self._pauses[simulation.case[where[0]], where[1], self._reached[where] % STOPS]
@@ -111,19 +115,21 @@ class RunningErrands(EndlessTask):
         if len(worlds):
             goals = self._stops[simulation.case[worlds], robots, self._reached[where] % STOPS]
             simulation.guidance.send(worlds, robots, goals)
-            self._leaves_at[where] = self._nearest[where] = np.inf
+            self._leaves_at[where] = np.inf
+            self._progress[where] = NEW_TRIP
         super().judge()
 
-    def _watch_headway(self, under_way: np.ndarray) -> None:
-        time, remaining = self.simulation.score.time, self.simulation.aims.remaining[:, self.simulation.robots.members]
-        gains = ~under_way | (remaining < self._nearest - HEADWAY)
-        np.copyto(self._nearest, remaining, where=gains)
-        np.copyto(self._headway_at, time, where=gains)
-        np.maximum(self._longest_stall, time - self._headway_at, out=self._longest_stall)
-
     def did_well(self) -> np.ndarray:
-        return self._longest_stall <= LONGEST_STALL
+        return self._longest_stall <= STALL.patience
 
     def figures(self) -> dict[str, np.ndarray]:
         per_minute = 60 * self._reached / np.maximum(self.simulation.score.time, 1e-9)
         return super().figures() | {"goals_per_minute": per_minute, "longest_stall": self._longest_stall.copy()}
+
+
+@lean_kernel
+def _watch_stalls(progress: np.ndarray, under_way: np.ndarray, remaining: np.ndarray, dt: np.ndarray) -> None:
+    for world in range(progress.shape[0]):
+        for robot in range(progress.shape[1]):
+            if under_way[world, robot]:
+                watch_way(STALL, progress[world, robot], remaining[world, robot], dt[world])

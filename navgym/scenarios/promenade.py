@@ -8,7 +8,7 @@ import shapely
 from PIL.ImageDraw import ImageDraw
 
 from navgym.behaviour.model import STATE_NAMES, CrowdModel, GaitPlanner
-from navgym.behaviour.model import SimulationState as Gait
+from navgym.behaviour.model import State as Gait
 from navgym.behaviour.pathway import Pathway
 from navgym.errors import NavgymError, NoPath, require_positive
 from navgym.level.level import Level

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
+from navgym.pipeline import Filtered
 from navgym.sim.simulation import Simulation
 
 
@@ -24,7 +25,9 @@ class LearningRobots:
     def __init__(self, simulation: Simulation, count: int) -> None:
         self.simulation, self.team = simulation, simulation.robot_team(0, count)
         self._others = simulation.robot_team(count, simulation.pool.robots - count)
-        self._teammates = make_controller(simulation.scenario.teammates) if self._others.count else None
+        self._teammates, scenario = None, simulation.scenario
+        if self._others.count:
+            self._teammates = Filtered(make_controller(scenario.teammates), usual=scenario.usual_filters)
 
     def begin(self, fresh: np.ndarray) -> None:
         """The worlds of this mask have been reset."""

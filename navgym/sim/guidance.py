@@ -8,20 +8,19 @@ import numpy as np
 from navgym.body.state import Aims, Bodies
 from navgym.compiled import lean_kernel
 from navgym.navmesh import Guide
+from navgym.planning.progress import NEW_TRIP, PROGRESS, ProgressChecker, watch_way
 from navgym.sim.memory_guide import MemoryGuide
 from navgym.sim.pool import CasePool
 from navgym.sim.scanners import Scanner
 
 ARRIVAL = 0.3  # metres from its goal at which a walker takes the next
-PATIENCE = 4.0  # seconds without headway after which it does so too, so that no door stays blocked for ever
-HEADWAY = 0.2  # metres
+GIVING_UP = ProgressChecker(distance=0.2, patience=4.0)  # it then does so too, so that no door stays blocked for ever
 
 
 class Tours(NamedTuple):
     goal: np.ndarray  # (W, B, 2)
     stop: np.ndarray  # (W, B) how many goals lie behind
-    nearest: np.ndarray  # (W, B) the least remaining distance so far
-    stalled: np.ndarray  # (W, B) seconds since that improved
+    progress: np.ndarray  # (W, B) PROGRESS
 
 
 class Guidance:
@@ -29,7 +28,7 @@ class Guidance:
         self.pool, self.bodies, self.case = pool, bodies, case
         shape = bodies.present.shape
         self.aims = Aims(np.zeros((*shape, 2)), np.zeros(shape))
-        self.tours = Tours(np.zeros((*shape, 2)), np.zeros(shape, np.int64), np.zeros(shape), np.zeros(shape))
+        self.tours = Tours(np.zeros((*shape, 2)), np.zeros(shape, np.int64), np.zeros(shape, PROGRESS))
         guided = np.flatnonzero(pool.guided)
         self._guided = slice(guided[0], guided[-1] + 1) if len(guided) else slice(0, 0)
         self._per_world = len(guided)
@@ -39,7 +38,9 @@ class Guidance:
     def reset(self, worlds: np.ndarray) -> None:
         cases, tours = self.case[worlds], self.tours
         tours.goal[worlds] = self.pool.tours[cases, :, 0]
-        tours.stop[worlds], tours.nearest[worlds], tours.stalled[worlds] = 0, np.inf, 0.0
+        tours.stop[worlds] = 0
+        if self.pool.walkers:
+            tours.progress[worlds] = NEW_TRIP
         if self._guide is not None and self.pool.routes is not None:
             rows, trips = (
                 (first[:, None] * self._per_world + np.arange(self._per_world)).ravel() for first in (worlds, cases)
@@ -52,7 +53,7 @@ class Guidance:
     def send(self, worlds: np.ndarray, members: np.ndarray, goals: np.ndarray) -> None:
         """Give each body (worlds[i], members[i]) a new goal."""
         self.tours.goal[worlds, members] = goals
-        self.tours.nearest[worlds, members], self.tours.stalled[worlds, members] = np.inf, 0.0
+        self.tours.progress[worlds, members] = NEW_TRIP
         if self._guide is not None:
             guided = self.pool.guided[members]
             worlds, members = worlds[guided], members[guided]
@@ -118,7 +119,5 @@ def _mark_due(bodies: Bodies, aims: Aims, tours: Tours, first: int, due: np.ndar
             if not bodies.active[world, body]:
                 continue
             remaining = aims.remaining[world, body]
-            tours.stalled[world, body] += bodies.dt[world]
-            if remaining < tours.nearest[world, body] - HEADWAY:
-                tours.nearest[world, body], tours.stalled[world, body] = remaining, 0.0
-            due[world, body] = remaining < ARRIVAL or tours.stalled[world, body] > PATIENCE
+            has_stalled = watch_way(GIVING_UP, tours.progress[world, body], remaining, bodies.dt[world])
+            due[world, body] = remaining < ARRIVAL or has_stalled

@@ -160,6 +160,11 @@ class ScenarioOptions(_Options):
         return self.default_rewards | self.rewards
 
     @property
+    def usual_filters(self) -> tuple[str, ...]:
+        """Those that every controller has here, unless it switches them off."""
+        return ()
+
+    @property
     def action_size(self) -> int:
         return 1 if self.turn_only else 2
 

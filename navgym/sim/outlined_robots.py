@@ -19,6 +19,7 @@ class OutlinedRobots:
     def __init__(self, pool: CasePool, fleet: Fleet, bodies: Bodies, physics: Physics) -> None:
         self.pool, self.fleet, self.bodies, self.physics = pool, fleet, bodies, physics
         self.lidars = RobotLidars(fleet, bodies, pool.robots, pool.levels.laser_barriers)
+        self.scans_far = pool.scenario.guide == "memory"  # else nothing has a use for what lies beyond the arcs
 
     def move(self, touched: np.ndarray, bubbles: np.ndarray, score: Score) -> None:
         """Move all bodies, the robots by their outlines, and put their gaps in `score`."""
@@ -34,7 +35,6 @@ class OutlinedRobots:
     def scan(
         self, wanted: np.ndarray, fresh: np.ndarray, visible: np.ndarray, noise: np.ndarray, counter: np.ndarray
     ) -> None:
-        """Scan from the (W, B) `wanted` robots. Only a memory has a use for what lies beyond the arcs."""
-        scenario = self.pool.scenario
-        reaches = float(scenario.range), math.inf if scenario.guide == "memory" else 0.0
+        """Scan from the (W, B) `wanted` robots."""
+        reaches = float(self.pool.scenario.range), math.inf if self.scans_far else 0.0
         self.lidars.scan(ScanRequest(wanted, fresh, visible, noise, counter, normal_numbers(), *reaches))

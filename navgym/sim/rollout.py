@@ -46,15 +46,15 @@ def play(
 ) -> Episodes:
     """Play each case of the pool once. `watch` sees the simulation at the start and after every step."""
     simulation, every = Simulation(pool, len(pool), world), np.arange(len(pool))
+    simulation.use(controller)
     simulation.reset(every, every)
-    controller.reset(np.ones(len(simulation.robots), bool))
     score, decisions, seconds = simulation.score, 0, 0.0
     walked, stood = np.zeros(score.time.shape), np.zeros(score.time.shape, bool)
     if watch:
         watch(simulation)
     while simulation.running.any():
         began = time.perf_counter()
-        actions = simulation.robots.decide(controller)
+        actions = simulation.decide()
         if decisions or simulation.score.time.any():  # the first call compiles kernels and builds spaces
             seconds += time.perf_counter() - began
             decisions += int(simulation.robots.active.sum())

@@ -1,13 +1,17 @@
 """Many episodes of one scenario, stepped together. Every env, evaluation and training run is an adapter of this."""
 
 import math
+from typing import Any, cast
 
 import numpy as np
 
 from navgym.compiled import lean_kernel, run_on_cores
 from navgym.errors import NavgymError
+from navgym.filters import Situation
+from navgym.pipeline import Filtered, Pipeline
 from navgym.sim.pool import CasePool
 from navgym.sim.rewards import weighted_terms
+from navgym.sim.scenario import Scenario
 from navgym.sim.score import NOTICED_GAP, Outcome, Step, judge
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
@@ -18,7 +22,7 @@ ONE = np.ones((), np.uint64)
 
 
 class Simulation(SimulationState):
-    """Resets and steps a State by the standard rules and those of the scenario's task.
+    """Resets and steps its state by the standard rules and those of the scenario's task.
 
     A robot stops when its episode ends, and a world when all of its robots' have. Nothing resets by itself.
     """
@@ -40,8 +44,27 @@ class Simulation(SimulationState):
         terms = weighted_terms(self.scenario.reward_weights)
         self._terms, self._weights = [term for term, _ in terms], np.array([weight for _, weight in terms], float)
         self._term_values = np.zeros((len(terms), worlds, pool.robots))
-        self._none_fresh = np.zeros(worlds, bool)
-        self.task = self.scenario.task(self)
+        self._is_fresh = np.zeros(worlds, bool)  # true while a world is being reset
+        self.pipeline = Pipeline(self.robots, self._perceive, self._route, self.robots.move)
+        self.task = cast(Scenario, self.scenario).task(self)
+
+    def use(self, controller: Any) -> None:
+        """Have this controller decide for the robots, with its filters and the scenario's. Call it before `reset`."""
+        self.pipeline.controller = Filtered(controller, usual=self.scenario.usual_filters)
+        if hasattr(controller, "join"):
+            controller.join(self)
+
+    def decide(self) -> np.ndarray:
+        """The actions of the controller in use."""
+        actions = self.pipeline.decide()
+        if self.situation is not None:
+            self.status = self.situation.status.reshape(self.status.shape)
+        return actions
+
+    @property
+    def situation(self) -> Situation | None:
+        """Of the last decision, if a filter took part."""
+        return None if self.pipeline.controller is None else self.pipeline.controller.situation
 
     def reset(self, worlds: np.ndarray, cases: np.ndarray, noise_seeds: np.ndarray | None = None) -> None:
         """Start `worlds` on these cases of the pool, with each case's own noise unless seeds are given."""
@@ -65,25 +88,29 @@ class Simulation(SimulationState):
         if self.walker_driver is not None:  # any other task may change what the walkers do
             self.walker_driver.reset(worlds, cases, may_replay=type(self.task) is Task)
         self.task.reset(worlds)
-        self._scan(fresh, fresh[:, 0].copy())
-        self._aim(fresh, fresh)
+        self._is_fresh[worlds] = True
+        if self.pipeline.controller is not None:
+            self.pipeline.controller.reset(np.repeat(self._is_fresh, pool.robots))
+        self.pipeline.observe(fresh)
+        self._is_fresh[worlds] = False
 
     def step(self, actions: object) -> None:
         """Advance every running world. `actions` has one row per robot; bad ones are refused before anything moves."""
-        checked, bodies, score = self.task.adjust(self.robots.checked(actions)), self.bodies, self.score
-        self._step.remaining_before[:], self._step.velocity_before[:] = self.aims.remaining, bodies.velocity
+        bodies, score = self.bodies, self.score
+        checked = self.task.adjust(self.robots.checked(actions))
+        self._step.remaining_before[:] = self.aims.remaining
+        self._step.velocity_before[:] = bodies.velocity
         if self.pool.walkers:
             self.task.drive_walkers()  # first, so that they cannot react to what the robots are about to do
-        self.robots.drive_kind.apply(bodies, 0, checked)
+        self.pipeline.drive(checked)
         if self.outlined is None:
             self.physics.move(self._step.touched, self._step.bubbles, self.pool.robots)
         else:
             self.outlined.move(self._step.touched, self._step.bubbles, score)
         self.rng_counter += ONE
 
-        self._scan(bodies.active, self._none_fresh)
         self.guidance.advance_tours()
-        self._aim(bodies.active, bodies.active & self.walker_driver.aiming if self.walker_driver else bodies.active)
+        self.pipeline.observe(bodies.active)
         grain = max(1024 // self.pool.robots, 1)
         run_on_cores(judge, self.worlds, bodies, self.physics.barriers, self._step, score, grain=grain)
         self.task.judge()
@@ -110,17 +137,17 @@ class Simulation(SimulationState):
         parts = self._term_values * self._weights[:, None, None] * self.score.acted
         return dict(zip((name for name, weight in self.scenario.reward_weights.items() if weight), parts, strict=True))
 
-    def _scan(self, wanted: np.ndarray, fresh: np.ndarray) -> None:
+    def _perceive(self, moved: np.ndarray) -> None:
+        """Robots scan. A disc's fan is swept only if its controller asks for it."""
         if self.outlined is not None:
-            self.outlined.scan(wanted, fresh, self.robots.visible, self._noise, self.rng_counter)
-
-    def _aim(self, moved: np.ndarray, aiming: np.ndarray) -> None:
+            self.outlined.scan(moved, self._is_fresh, self.robots.visible, self._noise, self.rng_counter)
         zones = self.pool.levels.slow_zones
         if len(zones.faces):
             run_on_cores(set_pace, self.worlds, self.bodies._replace(active=moved), zones, grain=1024)
-        self.guidance.update(aiming)
+
+    def _route(self, moved: np.ndarray) -> None:
+        self.guidance.update(moved & self.walker_driver.aiming if self.walker_driver else moved)
         self.task.aim()
-        self.robots.face_waypoints(moved)
 
     def _stop_finished(self) -> None:
         self.ended = np.logical_and(self.score.acted, self.score.outcome)

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from navgym.body.state import resting_bodies
-from navgym.controllers import Team, make_controller
+from navgym.controllers import Team
 from navgym.errors import require_choice
+from navgym.loading import make_controller
 from navgym.sim.guidance import Guidance
 from navgym.sim.outlined_robots import OutlinedRobots
 from navgym.sim.pool import CasePool
 from navgym.sim.scanners import DiscScanner, RobotScanner, Scanner
 from navgym.sim.score import blank_score
 from navgym.sim.walkers import WalkerDriver
+from navgym.status import MOVING
 from navgym.world.physics import BatchedWorld, Physics
 from navgym.world.pymunk_world import PymunkWorld
 from navgym.world.raycast.fan_kernels import Scan
@@ -45,6 +47,7 @@ class SimulationState:
         self.score = blank_score(worlds, pool.robots)
         self.stride = np.zeros((worlds, pool.robots))  # metres in a step at top speed
         self.trimmed = np.zeros((worlds, pool.robots))  # in training, how far the shield changed each action
+        self.status = np.full((worlds, pool.robots), MOVING)  # as the filters gave it in the last decision
         self.running = np.zeros(worlds, bool)
         self.ended = np.zeros((worlds, pool.robots), bool)  # whose episode the last step ended
         self._noise, self.rng_counter = np.zeros(worlds), np.zeros(worlds, np.uint64)
@@ -62,6 +65,11 @@ class SimulationState:
         """Some of each world's robots, for a controller to drive."""
         noise, scenario = self._noise if self.pool.noise.any() else None, self.scenario
         traits: dict[str, Any] = {"drive": scenario.drive, "action_size": scenario.action_size, "noise": noise}
+        traits |= {
+            "goals": self.guidance.tours.goal,
+            "goal_tolerance": scenario.goal_tolerance,
+            "route": self.guidance.route,
+        }
         if self.outlined is not None:
             traits |= {"fleet": self.outlined.fleet, "surroundings": self.outlined.lidars.around}
         if self.pool.walkers:

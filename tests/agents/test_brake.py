@@ -45,15 +45,15 @@ def test_a_bot_that_avoids_nothing_stops_short_of_every_wall():
     pool = CasePool(make_scenario("obstacles", time_limit=20).cases("train", range(30)))
     blind = heading_policy("holonomic")
     crashes = [
-        (play(pool, PolicyRunner(replace(blind, brake=brake)), "batched").outcome == Outcome.COLLISION).sum()
-        for brake in (False, True)
+        (play(pool, PolicyRunner(replace(blind, filters=filters)), "batched").outcome == Outcome.COLLISION).sum()
+        for filters in ((), ("brake",))
     ]
     assert crashes[0] > 20 and crashes[1] == 0
 
 
 def test_the_file_keeps_the_brake_and_refuses_one_that_cannot_work(tmp_path):
-    write_policy(replace(random_policy(), brake=True), tmp_path / "policy.safetensors")
+    write_policy(replace(random_policy(), filters=("brake",)), tmp_path / "policy.safetensors")
     assert load_controller(tmp_path).brake
-    write_policy(replace(random_policy(drive="differential"), brake=True), tmp_path / "policy.safetensors")
+    write_policy(replace(random_policy(drive="differential"), filters=("brake",)), tmp_path / "policy.safetensors")
     with pytest.raises(NavgymError, match="brake does not fit"):
         load_controller(tmp_path)

@@ -4,8 +4,8 @@ import shapely
 
 import navgym
 from navgym.body.drives import twist_of
-from navgym.controllers import make_controller
 from navgym.level.level import Level, Region
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play

@@ -7,7 +7,7 @@ import pymunk
 import pytest
 
 import navgym
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
@@ -185,5 +185,5 @@ def test_real_scans_of_a_still_room_give_steady_commands_and_no_movers(name, wal
         limits = {"range_min": scan.range_min, "range_max": scan.range_max}
         ranges = np.where(frozen, scans[0].ranges, scan.ranges)
         turns.append(pilot.steer(ranges, angles, (5, 0), ORIGIN, time=stamp, **limits).turn_rate)
-        movers.append(np.abs(pilot._reader.points(0)[1]["velocity"]).max() > 0.5)
+        movers.append(np.abs(pilot._perception.reader.points(0)[1]["velocity"]).max() > 0.5)
     assert np.std(turns) <= 0.1 and np.mean(movers) <= 0.02

@@ -5,7 +5,9 @@ from typing import ClassVar
 import pytest
 
 import navgym
-from navgym.controllers import CONTROLLERS, make_controller
+from navgym.controllers import CONTROLLERS
+from navgym.loading import make_controller
+from navgym.pipeline import bare
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
@@ -118,4 +120,4 @@ def test_a_users_controller_that_declares_its_options_can_be_tuned(searches, mon
 
 @pytest.mark.parametrize("name", ["dwa", "social-force"])
 def test_a_search_begins_at_the_controllers_defaults(name):
-    assert make_controller(tuning.spelt_out(name, tuning.usual_settings(name))) == make_controller(name)
+    assert bare(make_controller(tuning.spelt_out(name, tuning.usual_settings(name)))) == bare(make_controller(name))

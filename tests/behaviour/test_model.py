@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from navgym import Controller, NavgymError
 from navgym.behaviour import Behaviour, Bots, CrowdModel, State
 from navgym.behaviour.fields import Fields
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.render.overlays import body_states
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool

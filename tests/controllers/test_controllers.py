@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from navgym import NavgymError
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.sim.score import Outcome
 from tests.envs.scenes import hall, hold, staged
 

@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import navgym
-from navgym.controllers import make_controller
 from navgym.level.level import Region
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.case import Walkers
 from navgym.sim.pool import CasePool

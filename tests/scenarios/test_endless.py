@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from navgym import Controller, NavgymError
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.scenarios.errands import office
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool

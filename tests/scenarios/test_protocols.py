@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from navgym import NavgymError, save_level
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play

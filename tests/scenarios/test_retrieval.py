@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from navgym import Level, NavgymError, Region
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.render.episode import Painter
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool

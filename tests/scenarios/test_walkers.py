@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from navgym.controllers import Orca, make_controller
+from navgym.controllers import Orca
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.simulation import Simulation

@@ -27,7 +27,7 @@ def exported(policy, folder):
 
 POLICIES = {
     "mlp": random_policy(),
-    "braked": replace(random_policy(), brake=True),
+    "braked": replace(random_policy(), filters=("brake",)),
     "elu": replace(random_policy(), network=replace(random_policy().network, activation="elu", input_limit=2.0)),
     "scorer": random_scorer(),
 }

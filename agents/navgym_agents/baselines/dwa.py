@@ -8,7 +8,6 @@ import numpy as np
 
 from navgym.compiled import run_on_cores
 from navgym.controllers import Controller, Team, register_controller
-from navgym.controllers.shield import shielded
 from navgym.controllers.tunable import Tuning
 from navgym.errors import NavgymError, require_positive
 from navgym_agents.baselines.dwa_kernels import DiscRequest, Weights, choose_commands
@@ -80,6 +79,10 @@ class Dwa(Controller):
         if self.directions not in range(3, MAX_DIRECTIONS + 1):
             raise NavgymError(f"directions must be a whole number from 3 to {MAX_DIRECTIONS}, not {self.directions!r}.")
 
+    def filters_for(self, drive: str) -> tuple[str, ...]:
+        """A Robot's rollouts are coarse, and the shield is the exact test of braking in time."""
+        return ("shield",) if drive == "wheeled" else ()
+
     def act(self, team: Team) -> np.ndarray:
         weights = Weights(*(float(getattr(self, name)) for name in Weights._fields))
         if team.drive == "wheeled":
@@ -100,7 +103,7 @@ class Dwa(Controller):
         options = bool(self.predict), float(self.turning), float(self.reversing)
         request = RobotRequest(team.first, team.count, *options, team.fleet.models, team.surroundings, pattern, actions)
         run_on_cores(choose_twists, len(team), team.bodies, team.aims, request, weights, grain=2)
-        return shielded(team, actions)  # the rollouts are coarse, and this is the exact test of braking in time
+        return actions
 
 
 @functools.lru_cache(maxsize=16)

@@ -12,6 +12,7 @@ import numpy as np
 
 from navgym.body.drives import WHEELED, command_of, next_twist, twist_of
 from navgym.body.state import Aims, Bodies
+from navgym.body.wheels import Rolling, Wheels, arc_velocity, change_time, ramped, rolled, wheels_of
 from navgym.compiled import kernel, lean_kernel, vector_kernel
 from navgym.geometry import dot, length, scaled, vector_at
 from navgym.robot.fleet import Models, outline_of
@@ -45,11 +46,7 @@ class Start(NamedTuple):
     twist: complex
     lead: float  # seconds until then
     waypoint: complex  # in its own frame
-    top_speed: float
-    top_turn: float
-    acceleration: float
-    turn_acceleration: float
-    min_turn_radius: float
+    wheels: Wheels
     turn_length: float  # the metres of detour that a radian off the waypoint is worth
     reversing: float  # what a metre backwards is worth
     dt: float
@@ -100,8 +97,8 @@ def _choose(
 ) -> complex:
     start, chassis = _start(bodies, aims, world, robot, request), bodies.chassis[world, robot]
     outline = outline_of(request.models, chassis.model)
-    horizon = max(weights.horizon, _stopping_time(start, complex(start.top_speed, start.top_turn)))
-    reach = start.top_speed * horizon + outline.radius + weights.margin + weights.comfort
+    horizon = max(weights.horizon, _stopping_time(start, complex(start.wheels.max_speed, start.wheels.max_turn_rate)))
+    reach = start.wheels.max_speed * horizon + outline.radius + weights.margin + weights.comfort
     count = _see_points(request.around, world, robot, start, reach, points)
     seen = movers[: _see_movers(request, world, robot, start, outline, weights.body_margin, movers)]
     low, high, is_box = _box_of(outline.corners)
@@ -112,11 +109,11 @@ def _choose(
         twist = command_of(bodies, world, robot, complex(speed, 1.0), WHEELED)
         if (speed and not twist.real) or (turn and not twist.imag):  # it cannot reverse, or turn on the spot
             continue
-        twist = complex(min(twist.real, start.top_speed), turn * twist.imag)
+        twist = complex(min(twist.real, start.wheels.max_speed), turn * twist.imag)
         rollout = _roll_out(start, twist, scene, gap, horizon, weights)
         score = _score(start, twist, rollout, horizon, weights)
         if score > best_score:
-            best, best_score = complex(speed, twist.imag / start.top_turn), score
+            best, best_score = complex(speed, twist.imag / start.wheels.max_turn_rate), score
     return best
 
 
@@ -127,7 +124,8 @@ def _start(bodies: Bodies, aims: Aims, world: int, robot: int, request: RobotReq
     twist, under_way = twist_of(bodies, world, robot), min(int(latency / dt + 1e-6), bodies.commands.shape[2] - 1)
     for age in range(under_way - 1, -1, -1):
         twist = next_twist(bodies, world, robot, twist, vector_at(bodies.commands[world], robot, age))
-        place, yaw = place + cmath.rect(twist.real * dt, yaw + twist.imag * dt / 2), yaw + twist.imag * dt
+        place += scaled(arc_velocity(twist, yaw, dt), dt)
+        yaw += twist.imag * dt
     inverse = cmath.rect(1.0, -yaw)
     return Start(
         place,
@@ -135,11 +133,7 @@ def _start(bodies: Bodies, aims: Aims, world: int, robot: int, request: RobotReq
         twist,
         under_way * dt,
         (vector_at(aims.waypoint, world, robot) - place) * inverse,
-        bodies.max_speed[world, robot] * bodies.pace[world, robot],
-        bodies.max_turn_rate[world, robot],
-        bodies.max_acceleration[world, robot],
-        chassis.max_turn_acceleration,
-        chassis.min_turn_radius,
+        wheels_of(bodies, world, robot),
         request.turning * (bodies.radius[world, robot] + chassis.min_turn_radius),
         request.reversing,
         dt,
@@ -233,11 +227,11 @@ def _roll_out(
     for stop in range(1, STOPS + 1):
         time = horizon * stop / STOPS * math.sqrt(stop / STOPS)
         if not is_over:
-            step, earlier = time - before, twist
-            twist = _ramped(start, twist, target, step)
-            stride, turn = (twist + earlier).real * step / 2, (twist + earlier).imag * step / 2
-            half_turn = cmath.rect(1.0, turn / 2)
-            chord, next_facing = scaled(facing * half_turn, stride), facing * half_turn * half_turn
+            ahead = rolled(start.wheels, Rolling(place, facing, twist), target, time - before)
+            covered = scaled(twist + ahead.twist, (time - before) / 2)
+            stride, turn = covered.real, covered.imag
+            chord = ahead.place - place
+            next_facing, twist = ahead.facing, ahead.twist
             gap -= abs(stride) + abs(turn) * scene.outline.radius
             noticed = margin + room * (time <= EARLY * horizon)
             if gap < noticed:
@@ -256,7 +250,7 @@ def _roll_out(
                 if free_time == FAR:
                     gain = max(gain, gained / (1 + weights.haste * time / horizon))
                     travelled = FAR if is_over else travelled + abs(stride)
-                to_come = twist.imag * abs(twist.imag) / (2 * start.turn_acceleration)
+                to_come = twist.imag * abs(twist.imag) / (2 * start.wheels.max_turn_acceleration)
                 if abs(turned) > math.pi / 2 or (was_left == (target.imag > 0) and (bearing > to_come) != was_left):
                     target = complex(target.real, 0.0)
         elif not len(scene.movers):
@@ -270,25 +264,9 @@ def _roll_out(
 
 
 @lean_kernel
-def _ramped(start: Start, twist: complex, target: complex, time: float) -> complex:
-    """The twist after some time. As in the drive, speed and turn rate change in step."""
-    needed = _change_time(start, target - twist)
-    if needed <= time:
-        return target
-    twist += scaled(target - twist, time / needed)
-    most = abs(twist.real) / start.min_turn_radius if start.min_turn_radius else math.inf
-    return complex(twist.real, min(max(twist.imag, -most), most))
-
-
-@lean_kernel
-def _change_time(start: Start, change: complex) -> float:
-    return max(abs(change.real) / start.acceleration, abs(change.imag) / start.turn_acceleration)
-
-
-@lean_kernel
 def _stopping_time(start: Start, twist: complex) -> float:
     """The time at this twist that covers the reaction and the braking."""
-    return start.reaction_time + _change_time(start, twist) / 2
+    return start.reaction_time + change_time(start.wheels, twist) / 2
 
 
 @lean_kernel
@@ -307,15 +285,15 @@ def _gap_to_movers(scene: LocalScene, place: complex, facing: complex, time: flo
 
 @lean_kernel
 def _score(start: Start, twist: complex, rollout: Rollout, horizon: float, weights: Weights) -> float:
-    possible = max(min(length(start.waypoint), start.top_speed * horizon), start.turn_length, 1e-6)
-    change, soon = twist - start.twist, _ramped(start, start.twist, twist, start.dt)
+    possible = max(min(length(start.waypoint), start.wheels.max_speed * horizon), start.turn_length, 1e-6)
+    change, soon = twist - start.twist, ramped(start.wheels, start.twist, twist, start.dt)
     score = (
         rollout.gain / possible
         + weights.distance * min(rollout.travelled / possible, 1.0) * (start.reversing if twist.real < 0 else 1.0)
-        + weights.speed * max(twist.real, 0.0) / start.top_speed
+        + weights.speed * max(twist.real, 0.0) / start.wheels.max_speed
         + weights.room * rollout.room / weights.comfort
         - weights.danger * rollout.risk
-        - weights.steadiness * (abs(change.imag) / start.top_turn / 2 + (twist.real * start.twist.real < 0))
+        - weights.steadiness * (abs(change.imag) / start.wheels.max_turn_rate / 2 + (twist.real * start.twist.real < 0))
     )
     # Where no command is safe, the one that is least short of time to stop wins.
     shortfall = _stopping_time(start, soon) - rollout.free_time

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,12 @@ from typing import Any
 import numpy as np
 
 import navgym
-from navgym.controllers import CONTROLLERS, Controller, Team, make_controller, register_controller
-from navgym.controllers.protocol import TUNED, split_name
+from navgym.controllers import CONTROLLERS, Controller, Team, register_controller
+from navgym.controllers.protocol import split_name
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
+from navgym.loading import TUNED, make_controller
+from navgym.pipeline import Switches, bare, own_filters
 from navgym.sim.scenario import Scenario
 from navgym_agents.baselines import (
     social_force,  # noqa: F401 (it registers its controller)
@@ -38,19 +41,19 @@ class Tuned(Controller):
     """
 
     def __init__(self, controller: str = "orca", **fixed: Any) -> None:
-        options = ",".join(f"{name}={json.dumps(value)}" for name, value in fixed.items())
+        options = ",".join(_assignments(fixed))
         self.method = f"{controller}:{options}" if options else controller
         self._scenario: Scenario | None = None
-        self._controller = make_controller(self.spelt_out_for(None))
-        self.reads, self.shield = (
-            getattr(self._controller, "reads", "state"),
-            getattr(self._controller, "shield", False),
-        )
+        self._controller = bare(make_controller(self.spelt_out_for(None)))
+        self.reads = getattr(self._controller, "reads", "state")
 
-    def with_shield(self, shield: bool) -> "Tuned":
-        """It is tuned with the shield on."""
+    def tuned_with(self, switches: Switches) -> "Tuned":
+        """It is tuned with the filters that it will have."""
         name, fixed = split_name(self.method)
-        return Tuned(name, **fixed | {"shield": shield})
+        return Tuned(name, **{**fixed, **switches})
+
+    def filters_for(self, drive: str) -> tuple[str, ...]:
+        return tuple(own_filters(self._controller, drive))
 
     def reset(self, mask: np.ndarray) -> None:
         self._controller.reset(mask)
@@ -66,9 +69,18 @@ class Tuned(Controller):
 
     def act(self, team: Team) -> np.ndarray:
         if team.scenario is not self._scenario:
-            self._scenario, self._controller = team.scenario, make_controller(self.spelt_out_for(team.scenario))
+            self._scenario = team.scenario
+            self._controller = bare(make_controller(self.spelt_out_for(team.scenario)))
             self._controller.reset(np.ones(len(team), bool))
         return self._controller.act(team)
+
+
+def _assignments(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for name, value in options.items():
+        if isinstance(value, Mapping):
+            yield from _assignments(value, f"{name}.")
+        else:
+            yield f"{prefix}{name}={json.dumps(value)}"
 
 
 def tuned_settings(method: str, scenario: Scenario) -> Settings:

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.body.drives import DRIVES
-from navgym.controllers import CONTROLLERS, make_controller
+from navgym.controllers import CONTROLLERS
 from navgym.controllers.protocol import split_name
 from navgym.controllers.tunable import Tuning
 from navgym.errors import NavgymError
+from navgym.loading import make_controller
 from navgym.sim.case import Case
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play

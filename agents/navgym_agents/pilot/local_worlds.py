@@ -1,5 +1,6 @@
 """A Team whose bots each sit alone in a world that holds only what that bot has noticed."""
 
+import cmath
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from navgym.body.state import Aims, Bodies, resting_bodies
 from navgym.compiled import lean_kernel
 from navgym.controllers import Team
 from navgym.crowd.traffic.state import NO_PEER
+from navgym.geometry import vector_at
 from navgym.level.barriers import BARRIER, NODE, Barriers
 from navgym.world.fan import Fan
 from navgym.world.raycast.fan_kernels import Scan, sweep_fans
@@ -24,7 +26,7 @@ class WorldArrays(NamedTuple):
     bodies: Bodies
     pool: Barriers  # one leaf per world: a tree would cost more to build than it saves
     body_count: np.ndarray  # (W,) bodies so far, the bot included
-    peers: np.ndarray  # (W, B) each body's row on the board, or NO_PEER
+    peers: np.ndarray  # (W, B) each body's row of the traffic records, or NO_PEER
 
 
 class LocalWorlds:
@@ -43,10 +45,16 @@ class LocalWorlds:
             count=1,
             fan=fan,
             drive=drive,
+            goals=np.zeros((count, 1, 2)),
         )
 
     def sweep(self, scan: Scan) -> None:
-        sweep_fans(0, len(scan.wanted), self.arrays.bodies, self.arrays.pool, scan)
+        sweep_fans(0, len(scan.wanted), self.team.bodies, self.team.barriers, scan)
+
+    def aim(self, goals: np.ndarray, waypoints: np.ndarray, remaining: np.ndarray) -> None:
+        """Give the bots complex goals and waypoints, and the lengths left. A bot whose goal is NaN has none."""
+        assert self.team.goals is not None
+        _aim(self.team.bodies, self.team.aims, self.team.goals, goals, waypoints, remaining)
 
     def fill(self, add_obstacles: Callable[..., bool], *arguments: object) -> None:
         """Call `add_obstacles(arrays, *arguments)` until it says that all fitted."""
@@ -65,6 +73,18 @@ class LocalWorlds:
         if (needed := pool.nodes["end"][-1]) > len(pool.barriers):
             team.barriers = pool._replace(barriers=np.zeros(2 * needed, BARRIER))
         self.arrays = WorldArrays(team.bodies, team.barriers, body_count, np.full(team.bodies.radius.shape, NO_PEER))
+
+
+@lean_kernel
+def _aim(
+    bodies: Bodies, aims: Aims, into: np.ndarray, goals: np.ndarray, waypoints: np.ndarray, remaining: np.ndarray
+) -> None:
+    for world in range(len(goals)):
+        has_goal = not cmath.isnan(goals[world])
+        waypoint = waypoints[world] if has_goal else vector_at(bodies.position, world, BOT)
+        into[world, BOT, 0], into[world, BOT, 1] = goals[world].real, goals[world].imag
+        aims.waypoint[world, BOT, 0], aims.waypoint[world, BOT, 1] = waypoint.real, waypoint.imag
+        aims.remaining[world, BOT] = remaining[world] if has_goal else 0.0
 
 
 @lean_kernel
@@ -97,7 +117,7 @@ def add_disc(arrays: WorldArrays, world: int, centre: complex, velocity: complex
 
 @lean_kernel
 def mark_peer(arrays: WorldArrays, world: int, row: int, heading: float, max_acceleration: float) -> None:
-    """The disc that was added last is the bot in this row of the board."""
+    """The disc that was added last is the bot in this row of the traffic records."""
     slot = min(arrays.body_count[world], arrays.peers.shape[1]) - 1
     arrays.peers[world, slot], arrays.bodies.heading[world, slot] = row, heading
     arrays.bodies.max_acceleration[world, slot] = max_acceleration

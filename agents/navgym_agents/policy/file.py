@@ -17,9 +17,9 @@ from navgym.world.fan import Fan
 from navgym.world.observation import observation_size
 from navgym_agents.policy.brake import brake_suits
 from navgym_agents.policy.networks import NETWORKS
-from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.policy import TRAINED_FILTERS, Policy
 
-FORMAT = 2
+FORMAT = 3
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
 RUN_FILES = ("recipe.toml", "metrics.csv", "versions.json", "checkpoint.safetensors", "learning_curve.png")
 
@@ -29,10 +29,9 @@ def write_policy(policy: Policy, path: str | os.PathLike[str]) -> None:
         "format": FORMAT,
         "network": policy.network.kind,
         "network_options": policy.network.options(),
-        "shield": policy.shield,
+        "filters": policy.filters,
         "fan": dataclasses.asdict(policy.fan),
         "body": policy.body,
-        "brake": policy.brake,
         "normalisation": {"mean": policy.mean.tolist(), "scale": policy.scale.tolist()},
         **policy.about,
     }
@@ -69,20 +68,33 @@ def read_policy(source: str | os.PathLike[str]) -> Policy:
         note_input(path.with_name(name))
     tensors, about = read_tensors(path, "policy", FORMAT)
     try:
+        about = upgrade(about)
         del about["format"]
         normalisation, fan, body = about.pop("normalisation"), Fan(**about.pop("fan")), about.pop("body")
         mean, scale = (np.array(normalisation[key], np.float32) for key in ("mean", "scale"))
         if not (mean.shape == scale.shape == (observation_size(fan),) and (scale > 0).all()):
             raise ValueError("its normalisation does not fit its fan")
-        require_choice("network", kind := about.pop("network", "mlp"), NETWORKS)
-        network = NETWORKS[kind].from_tensors(tensors, fan, **about.pop("network_options", {}))
-        stages = {name: about.pop(name, False) for name in ("brake", "shield")}
+        require_choice("network", kind := about.pop("network"), NETWORKS)
+        network = NETWORKS[kind].from_tensors(tensors, fan, **about.pop("network_options"))
+        filters = tuple(about.pop("filters"))
         extras = {name: tensor for name, tensor in tensors.items() if name not in network.tensors()}
-        policy = Policy(network, mean, scale, fan, body, about, extras, name=str(source), **stages)
+        policy = Policy(network, mean, scale, fan, body, about, extras, name=str(source), filters=filters)
         _check_sound(policy)
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise NavgymError(f"{path} is damaged or not a navgym policy: {error}.") from error
     return policy
+
+
+def upgrade(description: dict[str, Any]) -> dict[str, Any]:
+    """A policy file's description, of any format, as one of today's."""
+    description = dict(description)
+    if description["format"] <= 2:  # format 1 holds a ReLU MLP, and both have a flag for each filter
+        description = {"network": "mlp", "network_options": {}} | description
+        flags = {name: description.pop(name, False) for name in TRAINED_FILTERS}
+        if not all(isinstance(flag, bool) for flag in flags.values()):
+            raise ValueError("its brake and its shield must be true or false")
+        description["filters"] = [name for name in TRAINED_FILTERS if flags[name]]
+    return description | {"format": FORMAT}
 
 
 def _check_sound(policy: Policy) -> None:
@@ -90,9 +102,11 @@ def _check_sound(policy: Policy) -> None:
         raise ValueError("it holds NaN or infinite numbers")
     if policy.action_size not in (1, 2) or policy.drive not in DRIVES:
         raise ValueError("its drive or its number of actions is unknown")
-    if type(policy.shield) is not bool or (policy.shield and policy.action_size != 2):
+    if not set(policy.filters) <= set(TRAINED_FILTERS):
+        raise ValueError("one of its filters is unknown")
+    if policy.shield and policy.action_size != 2:
         raise ValueError("its shield does not fit its actions")
     if policy.network.options().get("drive", policy.drive) != policy.drive:
         raise ValueError("its network is for another drive")
-    if policy.brake is not False and not (policy.brake is True and brake_suits(policy.fan, policy.drive)):
+    if policy.brake and not brake_suits(policy.fan, policy.drive):
         raise ValueError("its brake does not fit its fan or drive")

@@ -1,7 +1,7 @@
 """A trained policy, and inference with numpy alone."""
 
 import functools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from navgym.world.fan import Fan
 from navgym_agents.policy.brake import braked
 from navgym_agents.policy.networks import Mlp, Network, freeze
 
+TRAINED_FILTERS = ("brake", "shield")
+
 _thread_pools = functools.cache(ThreadpoolController)
 
 
@@ -19,7 +21,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 class Policy:
     """A pure function: action = network((observation - mean) / scale). It never changes, so any number can share it.
 
-    With `brake`, that action is then shortened where the fan shows it to be blocked.
+    The brake reads only the observation, so it is part of that function. The shield needs more, and runs after it.
     """
 
     network: Network
@@ -30,8 +32,7 @@ class Policy:
     about: dict[str, Any] = field(default_factory=dict)  # recipe, seed, steps, validation results
     extras: dict[str, np.ndarray] = field(default_factory=dict)  # tensors that only fine-tuning reads
     name: str = "policy"
-    brake: bool = False
-    shield: bool = False  # whether its runner has the shield, which needs more than an observation
+    filters: tuple[str, ...] = ()  # those of TRAINED_FILTERS that it trained with
 
     def __post_init__(self) -> None:
         freeze(self.mean, self.scale, *self.extras.values())
@@ -42,6 +43,14 @@ class Policy:
     @property
     def drive(self) -> str:
         return self.body["drive"]
+
+    @property
+    def brake(self) -> bool:
+        return "brake" in self.filters
+
+    @property
+    def shield(self) -> bool:
+        return "shield" in self.filters
 
     @property
     def layers(self) -> tuple[tuple[np.ndarray, np.ndarray], ...]:
@@ -78,6 +87,11 @@ class Policy:
         scores = logits[:, :-1].reshape(len(logits), -1, self.fan.rays).max(axis=1)
         scores -= np.median(scores, axis=1, keepdims=True)
         return np.maximum(scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9), 0)
+
+    def zeroed(self) -> "Policy":
+        """With every weight at zero, so that only a scorer's prior is left."""
+        zeros = {name: np.zeros_like(tensor) for name, tensor in self.network.tensors().items()}
+        return replace(self, network=type(self.network).from_tensors(zeros, self.fan, **self.network.options()))
 
     def check_fits(self, fan: Fan, drive: str, action_size: int) -> None:
         if action_size != self.action_size:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from navgym.controllers import Controller, Team
-from navgym.controllers.shield import READS, shielded
 from navgym_agents.policy.file import write_policy
 from navgym_agents.policy.policy import Policy
 
@@ -14,9 +13,8 @@ from navgym_agents.policy.policy import Policy
 class PolicyRunner(Controller):
     """One user's controller over a shared policy. It also has the policy's members, such as `fan` and `about`."""
 
-    def __init__(self, policy: Policy, shield: bool | None = None) -> None:
-        self.policy, self.shield = policy, policy.shield if shield is None else shield
-        self.reads = policy.fan.kind.reads + ("; shield" if policy.drive == "wheeled" else f"; {READS}") * self.shield
+    def __init__(self, policy: Policy) -> None:
+        self.policy, self.reads = policy, policy.fan.kind.reads
         self._fits: tuple[object, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
@@ -36,14 +34,13 @@ class PolicyRunner(Controller):
             self.policy.check_fits(*traits)
             self._fits = traits
         if (active := team.active).all():
-            actions = self.policy(team.observation)
-        else:
-            actions = np.zeros((len(team), team.action_size), np.float32)
-            actions[active] = self.policy(team.observation[active])
-        return shielded(team, actions) if self.shield else actions
+            return self.policy(team.observation)
+        actions = np.zeros((len(team), team.action_size), np.float32)
+        actions[active] = self.policy(team.observation[active])
+        return actions
 
-    def with_shield(self, shield: bool) -> "PolicyRunner":
-        return PolicyRunner(self.policy, shield)
+    def filters_for(self, drive: str) -> tuple[str, ...]:
+        return ("shield",) if self.policy.shield else ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_policy(self.policy, path)

@@ -8,9 +8,11 @@ import cmath
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.crowd.traffic.state import ARRIVED, MOVING, NO_PEER, Scene, Vicinity
+from navgym.crowd.traffic.state import NO_PEER, Scene, Vicinity
 from navgym.crowd.traffic.steps import HEADINGS, TURN, best_move, free_distance, go, sees, sight, stand
 from navgym.geometry import cross, length, scaled, unit, vector_at
+from navgym.planning.goal import is_at_goal
+from navgym.status import ARRIVED, MOVING
 from navgym.world.raycast.sweep import room_in_level
 
 APPROACH = 0.5  # training ends before the goal, so no policy has learned to stop on it
@@ -19,7 +21,6 @@ CONTEST = 1.5  # from a shared goal, within which bots settle who takes it
 LOOK = 1.5
 LEAST_GAIN, WAKING_GAIN = 0.04, 0.5  # for which a bot keeps moving, and for which it leaves its rest
 WAKING_TIME = 0.4
-SLACK = 1.5  # times the tolerance, by which a resting bot may be off its goal
 PACKING = 0.5  # the share of the ground that a group covers at least
 SHUFFLING, CIRCLING = 2.0, 6.0  # how long a bot looks for a better place: within the group's circle, and outside it
 STANDING = 0.1  # of top speed
@@ -43,7 +44,7 @@ def arrive(bot: np.record, view: Vicinity, goal: complex, remaining: float, scen
     """Steer the last stretch, or rest. False if the bot is not that near yet."""
     offset = goal - view.position
     rests = bot.status == ARRIVED and length(goal - bot.rested_for) <= bot.tolerance
-    if remaining <= bot.tolerance * (SLACK if bot.status == ARRIVED else 1.0):
+    if is_at_goal(bot.tolerance, remaining, bot.status == ARRIVED):
         return _rest(bot, goal)
     distance, approach = length(offset), approach_distance(bot)
     is_direct = remaining < distance + bot.radius
@@ -137,7 +138,7 @@ def _is_taken(bot: np.record, view: Vicinity, offset: complex, approach: float) 
                 stays = view.bots[other.peer].status == ARRIVED
             else:
                 stays = length(other.velocity) < STANDING * bot.max_speed
-            is_followed = off_goal < (other.contact - bot.radius) / 2 and (other.peer == NO_PEER or has_moved)
+            is_followed = off_goal < (other.contact - bot.radius) / 2 and has_moved
             if (stays or is_followed) and sees(view, other.offset):
                 return True
     distance = length(offset)

@@ -11,9 +11,10 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.crowd.traffic.arrival import is_nearer, shares_goal
-from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NO_PEER, NOWHERE, TIE, WAITING, Vicinity
+from navgym.crowd.traffic.state import NO_PEER, NOWHERE, TIE, Vicinity
 from navgym.crowd.traffic.steps import HEADINGS, TURN, best_move, first_body, free_of_walls, go, sees, stand, wait
 from navgym.geometry import cross, dot, length, scaled, unit
+from navgym.status import ARRIVED, BLOCKED, MOVING, WAITING
 
 LANE = 1.8
 CLEARANCE, HOLD = 0.1, 0.25  # beside a lane: the room that a bot leaves, and further out the room in which it waits
@@ -61,7 +62,7 @@ def strongest_claim(bot: np.record, view: Vicinity) -> Claim:
                 if bot.status == ARRIVED or not is_nearer(peer, bot):
                     continue
                 claim = Claim(index, min(claim.ticket, bot.ticket - 1e-9), claim.hops, claim.lane, claim.goal)
-        elif bot.knows_surroundings and bot.ticket == np.inf and (bot.status == ARRIVED or bot.status == WAITING):
+        elif bot.ticket == np.inf and (bot.status == ARRIVED or bot.status == WAITING):
             if length(other.velocity) < STRANGER_SPEED * bot.max_speed:
                 continue
             claim = Claim(index, -1e9, 1, scaled(other.velocity, STRANGER_TIME * bot.tempo + bot.sluggishness), NOWHERE)
@@ -174,7 +175,7 @@ def join_convoy(bot: np.record, view: Vicinity, way: complex) -> None:
         if bot.is_escort or other.peer == NO_PEER:
             continue
         peer, distance = view.bots[other.peer], length(other.offset)
-        if peer.status != MOVING or peer.stalled > FLOWING * peer.tempo or peer.is_escort or peer.hops:
+        if peer.status != MOVING or peer.progress.stalled > FLOWING * peer.tempo or peer.is_escort or peer.hops:
             continue
         is_ahead = off_lane(other.offset, scaled(way, CONVOY * bot.size)) < 1.5 * other.contact
         if is_ahead and peer.ticket < bot.ticket and dot(way, unit(peer.lane)) > 0.7 and sees(view, other.offset):

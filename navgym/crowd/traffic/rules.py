@@ -9,7 +9,7 @@ import numpy as np
 
 from navgym.compiled import kernel, lean_kernel
 from navgym.crowd.neighbors import FOUND, build_grid, nearest
-from navgym.crowd.traffic.arrival import arrive, has_goal
+from navgym.crowd.traffic.arrival import STANDING, arrive, has_goal
 from navgym.crowd.traffic.giving_way import (
     LANE,
     Claim,
@@ -24,10 +24,12 @@ from navgym.crowd.traffic.giving_way import (
     must_hang_back,
     strongest_claim,
 )
-from navgym.crowd.traffic.state import ARRIVED, BLOCKED, MOVING, NEAR, NO_PEER, NOWHERE, TIE, WAITING, Scene, Vicinity
-from navgym.crowd.traffic.steps import best_move, free_of_walls, go, stand, wait
+from navgym.crowd.traffic.state import NEAR, NO_PEER, NOWHERE, TIE, Scene, Vicinity
+from navgym.crowd.traffic.steps import best_move, free_of_walls, go, sees, stand, wait
 from navgym.geometry import length, scaled, unit, vector_at
 from navgym.level.barriers import Barriers
+from navgym.planning.progress import ProgressChecker, restart, restart_at, watch_place, watch_way
+from navgym.status import ARRIVED, BLOCKED, MOVING, WAITING
 
 NEIGHBORS, REACH = 14, 4.0
 SILENCE = 2.0  # seconds after which a bot that is no longer steered counts as any other body
@@ -76,8 +78,6 @@ def _decide(bot: np.record, view: Vicinity, scene: Scene, world: int) -> None:
     _watch_headway(bot, view.position)
     bot.steered, bot.claim, bot.hops, bot.claim_goal = False, np.inf, 0, scaled(bot.goal, bot.scale)
     to_waypoint = bot.waypoint - view.position
-    ahead = min(length(to_waypoint), LANE * bot.size)
-    bot.walled = free_of_walls(bot, view, unit(to_waypoint), ahead) < ahead - bot.tolerance
 
     claim = strongest_claim(bot, view)
     if bot.now < bot.insists_until and _work_out_of_corner(bot, view):
@@ -89,7 +89,9 @@ def _decide(bot: np.record, view: Vicinity, scene: Scene, world: int) -> None:
     if claim.by < 0 and bot.now < bot.yields_until:
         wait(bot, view)
     elif arrive(bot, view, bot.goal if has_goal(bot) else bot.home, bot.remaining, scene, world):
-        bot.stalled, bot.gained, bot.takes_over, bot.lane = 0.0, 0.0, False, to_waypoint
+        _excuse(bot)
+        bot.takes_over = False
+        bot.lane = to_waypoint
         bot.claim = bot.ticket = np.inf if bot.status == ARRIVED or bot.joining > 0 else bot.ticket
     else:
         _go_on(bot, view, claim)
@@ -110,19 +112,25 @@ def _choose_target(bot: np.record, position: complex) -> None:
 def _watch_headway(bot: np.record, position: complex) -> None:
     if cmath.isnan(bot.last_position):
         bot.then = bot.now
+        restart_at(bot.stay, position)
         return
     gained = length(bot.last_waypoint - bot.last_position) - length(bot.last_waypoint - position)
     bot.gained += gained
     bot.owed -= gained
-    bot.stalled += bot.now - bot.then
+    watch_way(ProgressChecker(HEADWAY * bot.size, np.inf), bot.progress, -bot.gained, bot.now - bot.then)
+    watch_place(ProgressChecker(SPOT * bot.size, np.inf), bot.stay, position, bot.now - bot.then)
     is_new_trip = has_goal(bot) and not length(bot.goal - bot.last_goal) < NEW_GOAL * bot.size
-    bot.lingered += bot.now - bot.then
-    if is_new_trip or bot.status != MOVING or not length(position - bot.spot) < SPOT * bot.size:
-        bot.spot, bot.lingered = position, 0.0
+    if is_new_trip or bot.status != MOVING:
+        restart_at(bot.stay, position)
     if is_new_trip:
         bot.joining = bot.side = 0.0
-    if is_new_trip or bot.gained > HEADWAY * bot.size:
-        bot.gained = bot.stalled = 0.0
+        _excuse(bot)
+
+
+@lean_kernel
+def _excuse(bot: np.record) -> None:
+    """The time so far does not count as a stall."""
+    restart(bot.progress, -bot.gained)
 
 
 @lean_kernel
@@ -134,13 +142,17 @@ def _take_ticket(bot: np.record) -> None:
 def _give_way(bot: np.record, view: Vicinity, claim: Claim) -> None:
     if bot.ticket == np.inf and bot.status == MOVING:
         _take_ticket(bot)
-    bot.gained = bot.stalled = bot.joining = 0.0
+    _excuse(bot)
+    bot.joining = 0.0
     bot.cornered = 0.0 if make_way(bot, view, claim) else bot.cornered + max(bot.now - bot.then, 1e-9)
     other = view.near[claim.by]
     if other.peer == NO_PEER or claim.hops > 1 or bot.cornered <= CORNERED_TIME * bot.tempo:
         return
     peer = view.bots[other.peer]
-    if length(other.offset) < other.contact + bot.radius and peer.stalled > PATIENCE * peer.tempo + peer.sluggishness:
+    if (
+        length(other.offset) < other.contact + bot.radius
+        and peer.progress.stalled > PATIENCE * peer.tempo + peer.sluggishness
+    ):
         bot.ticket, bot.owed, bot.way = claim.ticket - 1e-6, TICKET_LENGTH * bot.size, unit(other.offset)
         bot.insists_until = bot.now + TURN_TIME * bot.tempo + bot.sluggishness
         bot.cornered, bot.to_clear = 0.0, CLEAR_OF_CORNER * bot.size
@@ -164,7 +176,8 @@ def _work_out_of_corner(bot: np.record, view: Vicinity) -> bool:
     if move.gain > HEADWAY * bot.size / 2:
         go(bot, move.way, move.length)
         bot.insists_until = bot.now + TURN_TIME * bot.tempo + bot.sluggishness
-    bot.claim, bot.lane, bot.way, bot.gained, bot.stalled = bot.ticket, lane, way, 0.0, 0.0
+    bot.claim, bot.lane, bot.way = bot.ticket, lane, way
+    _excuse(bot)
     return True
 
 
@@ -172,7 +185,7 @@ def _work_out_of_corner(bot: np.record, view: Vicinity) -> bool:
 def _go_on(bot: np.record, view: Vicinity, inherited: Claim) -> None:
     to_waypoint = bot.waypoint - view.position
     lane = scaled(unit(to_waypoint), min(bot.remaining, LANE * bot.size))
-    stalled = (bot.stalled - bot.sluggishness / 2) / bot.tempo
+    stalled = (bot.progress.stalled - bot.sluggishness / 2) / bot.tempo
     bot.turn_used = bot.turn_used + bot.now - bot.then if stalled > PATIENCE and is_first(bot, view) else 0.0
     is_narrow = min(bot.ticket, inherited.ticket) < np.inf and is_in_passage(bot, view, unit(lane))
     if bot.ticket == np.inf:
@@ -196,24 +209,46 @@ def _go_on(bot: np.record, view: Vicinity, inherited: Claim) -> None:
         if must_hang_back(bot, view, unit(lane)):
             if bot.ticket == np.inf:
                 _take_ticket(bot)
-            bot.gained = bot.stalled = 0.0
+            _excuse(bot)
             wait(bot, view)
             return
         bot.claim = bot.ticket
     bot.status, bot.lane = MOVING, lane
 
-    if not bot.knows_surroundings and has_goal(bot):
+    if has_goal(bot) and _has_stranger_near(bot, view):  # only the controller knows how to get past a stranger
+        bot.takes_over = False
         bot.status = BLOCKED if stalled > GIVE_UP else MOVING
         return
     bot.takes_over |= stalled > TAKE_OVER or not has_goal(bot)
-    if not bot.takes_over:
-        return
+    if bot.takes_over:
+        _take_over(bot, view, lane, stalled)
+
+
+@lean_kernel
+def _has_stranger_near(bot: np.record, view: Vicinity) -> bool:
+    """Whether a body that is no teammate is in sight, and moves or is close."""
+    for other in view.near:
+        if other.peer != NO_PEER:
+            continue
+        moves = length(other.velocity) > STANDING * bot.max_speed
+        reach = REACH * bot.size if moves else other.contact + LANE * bot.size
+        if length(other.offset) < reach and sees(view, other.offset):
+            return True
+    return False
+
+
+@lean_kernel
+def _take_over(bot: np.record, view: Vicinity, lane: complex, stalled: float) -> None:
+    """Drive a bot that walls or teammates have stalled."""
+    to_waypoint = bot.waypoint - view.position
     move = best_move(bot, view, to_waypoint, LANE * bot.size)
     is_crowded = has_peer_in(bot, view, lane)
     has_given_up = stalled > (GIVE_UP if has_goal(bot) else TURN_TIME)
     least = min(HEADWAY * bot.size * (2.0 if has_given_up else 0.15), length(to_waypoint) / 2)
     # With only the goal to go by, a controller may be right to back away from a wall.
-    is_guided = not bot.walled or bot.remaining > length(to_waypoint) + 1e-6 or not has_goal(bot)
+    ahead = min(length(to_waypoint), LANE * bot.size)
+    is_walled = free_of_walls(bot, view, unit(to_waypoint), ahead) < ahead - bot.tolerance
+    is_guided = not is_walled or bot.remaining > length(to_waypoint) + 1e-6 or not has_goal(bot)
     if move.gain > least and (is_guided or is_crowded or has_given_up):
         go(bot, move.way, move.length + (bot.remaining - length(to_waypoint)) * (move.gain >= length(to_waypoint)))
     elif has_given_up:

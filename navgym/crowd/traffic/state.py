@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.level.barriers import Barriers
+from navgym.planning.progress import PROGRESS
 
-STATUSES = np.array(["moving", "arrived", "waiting", "blocked"])
-MOVING, ARRIVED, WAITING, BLOCKED = range(4)
 NO_PEER = -1
 NOWHERE = complex(np.nan, np.nan)
 
@@ -29,7 +28,6 @@ BOT = np.dtype(
         ("tolerance", "f8"),
         ("scale", "f8"),  # the user's units in a metre, which may differ from a peer's
         ("lot", "f8"),  # seconds added to its tickets: a little to break ties, and more for a low priority
-        ("knows_surroundings", "?"),  # else, as with a laser, the rules only bring it to rest
         # Given before each step.
         ("goal", "c16"),  # NOWHERE for none
         ("waypoint", "c16"),
@@ -40,10 +38,9 @@ BOT = np.dtype(
         ("last_position", "c16"),
         ("last_goal", "c16"),
         ("last_waypoint", "c16"),
-        ("gained", "f8"),  # metres since the last headway
-        ("stalled", "f8"),  # seconds since then
-        ("spot", "c16"),  # a place that it has stayed near while moving, which jitter cannot pass off as headway
-        ("lingered", "f8"),  # for this many seconds
+        ("gained", "f8"),  # metres towards its waypoints, in all
+        ("progress", PROGRESS),  # by that
+        ("stay", PROGRESS),  # and by leaving a place, while it moves
         # Giving way.
         ("ticket", "f8"),  # when it was first held up; the earliest goes first, and infinity is no ticket
         ("owed", "f8"),  # metres that it must gain before it gives the ticket up
@@ -69,7 +66,6 @@ BOT = np.dtype(
         ("velocity", "c16"),
         ("status", "i8"),
         ("steered", "?"),  # whether `velocity` replaces the controller's
-        ("walled", "?"),  # whether a barrier stands close ahead, on the straight line to the waypoint
         ("takes_over", "?"),  # whether the rules drive in place of a controller that has stalled
     ],
     align=True,
@@ -117,27 +113,16 @@ def new_bots(
     bots["sluggishness"] = np.pi / max_turn_rate + max_speed / max_acceleration
     bots["arrival_time"] = np.maximum(ARRIVAL_TIME, np.minimum(2 * dt, dt + ARRIVAL_TIME))
     bots["tolerance"], bots["scale"], bots["lot"] = tolerance, 1.0, lots
-    bots["knows_surroundings"] = True
     forget(bots, ...)
     return bots
 
 
 def forget(bots: np.ndarray, rows: Any) -> None:
     """Wipe the past of these bots."""
-    for name in ("goal", "last_position", "last_goal", "home", "rested_for", "spot"):
+    for name in ("goal", "last_position", "last_goal", "home", "rested_for"):
         bots[name][rows] = NOWHERE
     for name, value in (("ticket", np.inf), ("claim", np.inf), ("yields_until", -np.inf), ("insists_until", -np.inf)):
         bots[name][rows] = value
-    for name in (
-        "gained",
-        "stalled",
-        "turn_used",
-        "cornered",
-        "joining",
-        "tempted",
-        "side",
-        "way",
-        "status",
-        "takes_over",
-    ):
+    for name in ("gained", "turn_used", "cornered", "joining", "tempted", "side", "way", "status", "takes_over"):
         bots[name][rows] = 0
+    bots["progress"][rows] = bots["stay"][rows] = np.zeros((), PROGRESS)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.compiled import lean_kernel
-from navgym.crowd.traffic.state import WAITING, Vicinity
+from navgym.crowd.traffic.state import Vicinity
 from navgym.geometry import cross, dot, length, scaled, unit
+from navgym.status import WAITING
 from navgym.world.raycast.sweep import sweep_level
 
 WALL_SKIN, BODY_SKIN = 0.04, 0.17  # of the radius

@@ -11,7 +11,7 @@ from navgym import Level
 from navgym_agents.pilot import Pilot, add_walls
 
 HALL = shapely.box(-8, -4, 8, 4)
-DRIVERS = ["general", "orca", "general-diffdrive:shield=true"]
+DRIVERS = ["general", "orca", "general-diffdrive"]
 
 
 def divided(length=0.1, width=1.0):

@@ -195,7 +195,7 @@ def test_what_left_the_view_is_remembered_unless_the_odometry_jumps(moved, remem
     pilot, angles = wheeled(Floor()).pilot, np.radians(np.arange(-30, 31))
     pilot.steer(Floor(discs=[(0.5, 0.1)]).cast(0j, angles), angles, (4, 0), (0, 0, 0))
     pilot.steer(np.full(61, np.inf), angles, (4, 0), (0.1, moved - 0.1, math.pi))
-    assert (len(pilot._obstacles.places) > 0) == remembers
+    assert (len(pilot._perception.hidden.places) > 0) == remembers
 
 
 @pytest.mark.parametrize("drive", DRIVES)

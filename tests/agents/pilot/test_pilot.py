@@ -110,7 +110,7 @@ def test_bad_input_is_explained(options, goal, words):
 
 
 def test_the_game_tells_a_careful_controller_from_a_blind_one():
-    assert play_game("straight", 20, rate=10).success < 0.6 < 0.9 < play_game("dwa", 20, rate=10).success
+    assert play_game("straight:shield=false", 20, rate=10).success < 0.6 < 0.9 < play_game("dwa", 20, rate=10).success
 
 
 @pytest.mark.skipif(not (SHIPPED / "general.safetensors").exists(), reason="the general policy is absent")

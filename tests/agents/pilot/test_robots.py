@@ -147,7 +147,7 @@ def test_a_goal_in_a_wall_ends_in_rest():
 
 def test_a_walker_is_a_mover_and_is_not_remembered():
     driven = WheeledRobot(BOXY, Floor(discs=[(2 - 1j, 0.25, 1j)])).drive(None, 1)
-    around = driven.pilot._driver.team.surroundings
+    around = driven.pilot._base.team.surroundings
     (mover,) = around.movers[0, 0]
     assert mover.item()[:3] == pytest.approx((2 - 0.1j, 1j, 0.25), abs=0.08) and not around.is_fixed[0, 0, :20].any()
     assert not len(driven.pilot.remembered)
@@ -156,7 +156,7 @@ def test_a_walker_is_a_mover_and_is_not_remembered():
 def test_noisy_odometry_makes_no_movers_of_fixed_things():
     floor = Floor(ROOM + box(1.5 + 1.2j, 0.6, 0.5, 0.3), [(2 - 0.4j, 0.3), (1 - 0.9j, 0.1)])
     driven = WheeledRobot(BOXY, floor, jitter=0.002, laser={"noise": 0.0})
-    assert not any(driven.drive(None, 0.1).pilot._driver.team.surroundings.mover_count[0, 0] for _ in range(30))
+    assert not any(driven.drive(None, 0.1).pilot._base.team.surroundings.mover_count[0, 0] for _ in range(30))
 
 
 def test_real_and_simulated_scans_give_the_same_arcs():
@@ -193,7 +193,7 @@ def test_a_holonomic_robot_gets_a_velocity():
         ({"radius": 0.2, "drive": "wheeled"}, "drive"),
         *(
             ({"controller": "general-robot", "robot": "jackal", name: value}, f"gives {name}")
-            for name, value in {"radius": 0.2, "max_speed": 0.5, "mount": (0.1, 0), "max_turn_rate": 1}.items()
+            for name, value in {"radius": 0.2, "max_acceleration": 0.5, "mount": (0.1, 0), "max_turn_rate": 1}.items()
         ),
     ],
 )

@@ -43,7 +43,7 @@ def test_thirty_bots_settle_round_one_goal(controller):
     play.run(goals, 2)
     assert play.rests(goals) and set(play.status) == {"arrived"}
     assert pdist(play.positions).max() + 0.6 < 2 * 0.6 * math.sqrt(30 / 0.907)
-    assert play.least_gap > 0 or controller == "orca"
+    assert play.least_gap > 0
 
 
 @pytest.mark.parametrize("goal", [None, math.nan, (math.nan, math.nan), (1, math.nan), [None, (math.nan, math.nan)]])
@@ -59,7 +59,7 @@ def test_a_symmetric_stand_off_ends(controller, length, each, rate):
     play = Play(divided(length, 0.9), [(-4, 0), (4, 0)], controller, each=each)
     play.bots[1].angle = math.pi
     assert play.arrives([(4, 0), (-4, 0)], 45, rate=rate)
-    assert play.least_gap > 0 or controller == "orca"
+    assert play.least_gap > 0
 
 
 @every_driver
@@ -110,7 +110,7 @@ def test_the_nearer_of_two_with_one_goal_takes_over_the_earlier_ticket(controlle
     """Or else a third bot, with a ticket between theirs, makes a ring in which each waits for the next."""
     play, goals = Play(HALL, [(0, 0), (-1, 0)], controller), [(6, 0), (6, 0.2)]
     play.run(goals, 0.3)
-    bots = play.pilots[0]._squad.loop.board.bots
+    bots = play.pilots[0]._squad.roster.shared.bots
     bots["ticket"][1], bots["owed"][1] = -5.0, 10.0
     play.run(goals, 0.2)
     assert bots["ticket"][0] == pytest.approx(-5.0, abs=0.01)

@@ -1,7 +1,7 @@
 import pytest
 
 from navgym import Level, NavgymError, Region
-from navgym.controllers import make_controller
+from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.case import Case
 from navgym.sim.pool import CasePool

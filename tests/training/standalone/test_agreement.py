@@ -34,11 +34,13 @@ def mlp(sensor="walk", **options):
 
 
 OTHERS = {
-    "braked relu": replace(mlp(), brake=True, about={"vary": {"speed": [1, 2]}}),
+    "braked relu": replace(mlp(), filters=("brake",), about={"vary": {"speed": [1, 2]}}),
     "squashed tanh": mlp("laser", activation="tanh", squash=True),
     "clipped elu": mlp("still", activation="elu", input_limit=0.5),
     "shielded leaky_relu": replace(
-        mlp(activation="leaky_relu"), shield=True, body=body_of("holonomic", radius=0.5, dt=0.25, acceleration=2)
+        mlp(activation="leaky_relu"),
+        filters=("shield",),
+        body=body_of("holonomic", radius=0.5, dt=0.25, acceleration=2),
     ),
     "narrow scorer": random_scorer(rays=19, fov=200, range=3, sensor="still"),
 }

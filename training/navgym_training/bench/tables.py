@@ -20,9 +20,11 @@ import numpy as np
 
 from navgym.files import write_atomically
 from navgym.options import parse_assignments
+from navgym.pipeline import bare
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
+from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
 from navgym_agents import load_controller
 from navgym_agents.baselines.tuned import Tuned
@@ -95,7 +97,7 @@ class Results:
         method, words = name.removesuffix("-tuned"), " ".join(word for word in row.test.split() if word not in FILES)
 
         def search() -> str:
-            return spelt_out(method, tune(method, _test_cases(row.test, row.cases, self.data).scenario, BRIEF_EFFORT))
+            return spelt_out(method, tune(method, _scenario(row.test, self.data), BRIEF_EFFORT))
 
         return self._kept(f"brief search of {method} on {words}", search)
 
@@ -113,7 +115,8 @@ class Results:
 
     def _play(self, row: Row, controller: Any, world: str = "pymunk") -> Figures:
         pool, controller = _test_cases(row.test, row.cases, self.data), load_controller(controller)
-        settings = controller.spelt_out_for(pool.scenario) if isinstance(controller, Tuned) else None
+        tuned = bare(controller)
+        settings = tuned.spelt_out_for(_scenario(row.test, self.data)) if isinstance(tuned, Tuned) else None
         episodes = play(pool, controller, world)
         crashed = np.isin(episodes.outcome, (Outcome.COLLISION, Outcome.HAZARD, Outcome.FALL))
         figures: Figures = {"success": episodes.success, "collision": crashed.mean(), "settings": settings}
@@ -125,9 +128,14 @@ class Results:
 
 @lru_cache(maxsize=1)
 def _test_cases(test: str, count: int, data: Path) -> CasePool:
+    return CasePool(_scenario(test, data).cases("test", range(count)))
+
+
+@lru_cache(maxsize=1)
+def _scenario(test: str, data: Path) -> Scenario:
     name, *words = test.split()
     options = parse_assignments(FILES[word].replace("=", f"={data}/") if word in FILES else word for word in words)
-    return CasePool(make_scenario(name, **options).cases("test", range(count)))
+    return make_scenario(name, **options)
 
 
 def _or_missing(text: Callable[[], str]) -> str:

@@ -13,7 +13,7 @@ import pymunk
 
 from navgym import Level, NavMesh, load_level
 from navgym_agents.pilot import Pilot, add_walls
-from navgym_agents.pilot.control_loop import Twist
+from navgym_agents.pilot.arguments import Twist
 
 RADIUS, SPEED, DT, SUBSTEPS = 0.3, 1.0, 0.1, 3
 START_MARGIN, ARRIVAL, GRACE = 0.05, 0.3, 10.0  # metres, metres and seconds

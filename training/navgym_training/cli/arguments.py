@@ -31,6 +31,8 @@ def add_eval(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--first-case", type=index, default=0, metavar="N", help="the first case's number (default: 0)")
     parser.add_argument("--split", choices=("test", "validation"), default="test", help="diagnose on validation cases")
     parser.add_argument("--world", choices=("pymunk", "batched"), default="pymunk", help="batched is a quick look")
+    parser.add_argument("--through", choices=("pilot",), help="play through Pilot, or ScanPilot for a robot=")
+    parser.add_argument("--ablate", action="store_true", help="add rows without each filter, and with zero weights")
     parser.add_argument("--json", metavar="FILE", help="save the figures")
     parser.add_argument("--csv", metavar="FILE", help="save a row per controller, case and robot")
     parser.add_argument("--report", metavar="FILE.html", help="save a page with plots and a player for failed cases")

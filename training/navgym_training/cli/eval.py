@@ -37,16 +37,16 @@ def run(arguments: argparse.Namespace) -> None:
             label: carry_out(plan, workers, record, progress=True) if plan else None for label, plan in plans.items()
         }
     evaluations = [evaluation for evaluation in rows.values() if evaluation]
-    outcome: Any = Suite(arguments.controllers, rows) if is_suite else evaluations[0]
+    played = [spec.label for evaluation in evaluations for spec in evaluation.specs]
+    labels = list(dict.fromkeys([*arguments.controllers, *played]))
+    outcome: Any = Suite(labels, rows) if is_suite else evaluations[0]
     outputs: dict[str | None, Callable[[], bytes | str]] = {
         arguments.json: lambda: json_text(outcome.summary),
         arguments.csv: lambda: csv_text(row for each in evaluations for row in each.rows()),
         arguments.table: lambda: table_text(arguments.table, evaluations),
         arguments.report: lambda: _report(outcome.title, evaluations, outcome.overview() if is_suite else None),
     }
-    outputs |= {
-        path: partial(_plot, rows[label], name, path, arguments.controllers) for path, (label, name) in plots.items()
-    }
+    outputs |= {path: partial(_plot, rows[label], name, path, labels) for path, (label, name) in plots.items()}
     try:
         print(outcome, flush=True)
     finally:  # a closed pipe must not cost the files
@@ -55,7 +55,9 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _plans(arguments: argparse.Namespace) -> dict[str, Plan | None]:
-    sample = Sample(arguments.episodes, arguments.first_case, arguments.split, arguments.world)
+    sample = Sample(
+        arguments.episodes, arguments.first_case, arguments.split, arguments.world, arguments.through, arguments.ablate
+    )
     settings, controllers = parse_assignments(arguments.settings), arguments.controllers
     if arguments.scenario == "suite":
         return plan_suite(settings, controllers, sample)

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import navgym_agents  # noqa: F401  (it registers its controllers)
-from navgym.controllers import CONTROLLERS, make_controller
+from navgym.controllers import CONTROLLERS
 from navgym.envs.registration import env_id
 from navgym.errors import NavgymError
+from navgym.loading import make_controller
 from navgym.robot.file import PRESETS
 from navgym.scenarios.registry import SCENARIOS, make_scenario
 from navgym.sim.observations import OBSERVATIONS

@@ -86,8 +86,8 @@ class Player:
         for overlay in sorted(overlays - {"scores"}):
             if not has_overlay(self.simulation, overlay):
                 raise NavgymError(f"The scenario {arguments.scenario} has no {overlay} to overlay; promenade has.")
+        self.simulation.use(self.controller)
         self.simulation.reset(np.zeros(1, int), np.zeros(1, int))
-        self.controller.reset(np.ones(len(self.simulation.robots), bool))
         self.rows = io.StringIO() if arguments.trajectories else None
         self._record()
 
@@ -97,7 +97,7 @@ class Player:
 
     def step(self) -> None:
         if self.simulation.running[0]:
-            self.simulation.step(self.simulation.robots.decide(self.controller))
+            self.simulation.step(self.simulation.decide())
             self._record()
 
     @property

@@ -10,9 +10,9 @@ import numpy as np
 
 from navgym.body.state import yaw_of
 from navgym.render.outlines import DrawnArcs, free_distances
+from navgym.sim.options import ScenarioOptions
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import Episodes, play
-from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
 from navgym.sim.simulation import Simulation
 from navgym_agents.policy.networks import ArcScorer, Scorer
@@ -165,7 +165,7 @@ def _replay(pool: CasePool, row: int, tracks: Sequence[Track]) -> dict[str, Any]
     }
 
 
-def _robot_shapes(scenario: Scenario) -> dict[str, Any]:
+def _robot_shapes(scenario: ScenarioOptions) -> dict[str, Any]:
     """The corners of a Robot that is not round, and the arcs of one that has an arc fan."""
     robot, fan, shapes = scenario.real_robot, scenario.fan, {}
     if robot is not None and robot.footprint is not None:

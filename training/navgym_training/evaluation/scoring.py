@@ -30,12 +30,14 @@ MAX_EPISODES, MAX_CASE = 1_000_000, 2**31
 
 
 class Sample(NamedTuple):
-    """Which cases to play, and in which world."""
+    """Which cases to play, and how."""
 
     episodes: int | None = None  # by default as many as the scenario's protocol has
     first_case: int = 0
     split: str = "test"
     world: str = "pymunk"
+    through: str | None = None  # or "pilot"
+    ablate: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,14 +74,19 @@ def evaluate(
     first_case: int = 0,
     split: str = "test",
     world: str = "pymunk",
+    through: str | None = None,
+    ablate: bool = False,
     **options: Any,
 ) -> Evaluation:
     """Score controllers on the same cases of a scenario, whose options are the remaining keywords.
 
     A controller is whatever `load_controller` takes, a stable-baselines3 model or a torch module; a mapping gives each
     a label. The keywords `observation` and `actions` say what functions and models learned with, as in an env.
+    `through="pilot"` plays the cases through Pilot, or ScanPilot for a robot. `ablate` adds a row for each filter left
+    out, and one for each policy with its weights at zero.
     """
-    return carry_out(make_plan(scenario, options, controllers, Sample(episodes, first_case, split, world)))
+    sample = Sample(episodes, first_case, split, world, through, ablate)
+    return carry_out(make_plan(scenario, options, controllers, sample))
 
 
 def make_plan(
@@ -88,15 +95,20 @@ def make_plan(
     """Everything that can be refused is refused here, before the long work."""
     require_choice("split", sample.split, ("test", "validation"))
     require_choice("world", sample.world, WORLDS)
+    if sample.through is not None:
+        require_choice("through", sample.through, ("pilot",))
     interface_options, options = split_env_options(scenario, options)
     made = make_scenario(scenario, **options)
+    labelled: list[tuple[str | None, Any]]
     if isinstance(controllers, Mapping):
-        specs = controller_specs(controllers.items(), made, interface_options)
+        labelled = list(controllers.items())
     else:
-        listed = controllers if isinstance(controllers, list | tuple) else [controllers]
-        specs = controller_specs([(None, described) for described in listed], made, interface_options)
+        labelled = [(None, each) for each in (controllers if isinstance(controllers, list | tuple) else [controllers])]
+    specs = controller_specs(labelled, made, interface_options, sample.through is not None)
     if not specs:
         raise NavgymError("Name at least one controller to score.")
+    if sample.ablate:
+        specs = [row for spec in specs for row in (spec, *spec.ablations(made))]
     name, cases = _name(scenario), _case_range(made, sample)
     plan = Plan(name, name, made, specs, cases, sample.split, sample.world)
     with step("Building the first case"):
@@ -134,12 +146,18 @@ def carry_out(plan: Plan, workers: Workers | None = None, record: bool = False, 
 
 def _tuned(plan: Plan, workers: Workers) -> Plan:
     """Searches stay on this machine, so that its cache keeps what they find."""
-    specs, scenario = list(plan.specs), replace(plan.scenario.generated())
-    due = [index for index, spec in enumerate(specs) if spec.needs_search(scenario)]
-    jobs = [partial(specs[index].tuned_for, scenario) for index in due]
-    for done, spec in (workers if workers.shares_disk else Workers()).run(jobs, long=True):
-        specs[due[done]] = spec
-    return replace(plan, specs=[spec.tuned_for(scenario) for spec in specs])
+    scenario = replace(plan.scenario.generated())
+    due = {spec.search.method: spec.search for spec in plan.specs if spec.search and spec.needs_search(scenario)}
+    methods, jobs = list(due), [partial(search.spelt_out_for, scenario) for search in due.values()]
+    searchers = workers if workers.shares_disk else Workers()
+    found = {methods[done]: settings for done, settings in searchers.run(jobs, long=True)}
+    specs = [
+        spec.with_settings(found[spec.search.method])
+        if spec.search and spec.search.method in found
+        else spec.tuned_for(scenario)
+        for spec in plan.specs
+    ]
+    return replace(plan, specs=specs)
 
 
 def _play_chunk(plan: Plan, cases: range, record: bool) -> tuple[list[Episodes], list[dict[str, Any]]]:
@@ -177,10 +195,10 @@ def _dry_run(plan: Plan) -> None:
     simulation.reset(only, only)
     for spec in plan.specs:
         if isinstance(spec.source, str):
-            controller = spec.controller()
+            simulation.use(spec.controller())
             try:
-                controller.reset(np.ones(len(simulation.robots), bool))
-                simulation.robots.checked(controller.act(simulation.robots))
+                simulation.reset(only, only)
+                simulation.robots.checked(simulation.decide())
             except NavgymError as error:
                 raise NavgymError(f"{spec.label}: {error}") from error
 

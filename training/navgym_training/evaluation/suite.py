@@ -53,7 +53,10 @@ class Suite:
 
     @property
     def title(self) -> str:
-        return f"suite: {self.evaluations[0].split} cases, {self.evaluations[0].world} world"
+        first = self.evaluations[0]
+        return f"suite: {first.split} cases, {first.world} world" + (
+            ", through the pilot" if first.specs[0].through_pilot else ""
+        )
 
     def overview(self) -> table.Rows:
         rows = [["scenario", "cases", *self.controllers]]
@@ -91,25 +94,25 @@ def plan_suite(settings: Mapping[str, Any], controllers: Sequence[str], sample: 
             raise NavgymError(f"{folder} holds none of {', '.join([*MAPS.values(), 'barn/*.world', RECORDINGS])}.")
         rows += real
     plans: dict[str, Plan | None] = {}
+    through_pilot = sample.through is not None
     for row in rows:
         options = merged(row.options, shared)
         try:
-            fitting = [name for name in controllers if _fits(name, row.scenario, options)]
+            fitting = [name for name in controllers if _fits(name, row.scenario, options, through_pilot)]
             plans[row.label] = (
                 replace(make_plan(row.scenario, options, fitting, sample), label=row.label) if fitting else None
             )
         except NavgymError as error:
             raise NavgymError(f"In the suite's row {row.label}: {error}") from error
     if not any(plans.values()):
-        controller_spec(
-            controllers[0], make_scenario(rows[0].scenario, **shared)
-        )  # raises, and says why it does not fit
+        first = make_scenario(rows[0].scenario, **shared)
+        controller_spec(controllers[0], first, through_pilot)  # raises, and says why it does not fit
     return plans
 
 
-def _fits(controller: str, scenario: str, options: Mapping[str, Any]) -> bool:
+def _fits(controller: str, scenario: str, options: Mapping[str, Any], through_pilot: bool) -> bool:
     try:
-        controller_spec(controller, make_scenario(scenario, **options))
+        controller_spec(controller, make_scenario(scenario, **options), through_pilot)
     except IncompatibleController:
         return False
     return True

@@ -49,7 +49,8 @@ def title(summary: dict[str, Any]) -> str:
     first = f" from case {summary['first_case']}" if summary["first_case"] else ""
     robots = f" of {summary['robots']} robots" if summary["robots"] > 1 else ""
     cases = f"{summary['episodes']} {summary['split']} case{'s' * (summary['episodes'] != 1)}"
-    return f"{summary['scenario']}{options_text(summary['options'])}: {cases}{robots}{first}, {summary['world']} world"
+    played = f"{summary['world']} world" + (", through the pilot" if summary.get("through") else "")
+    return f"{summary['scenario']}{options_text(summary['options'])}: {cases}{robots}{first}, {played}"
 
 
 def options_text(options: dict[str, Any]) -> str:
@@ -96,12 +97,21 @@ def verdict(pair: dict[str, Any]) -> str:
 
 def notes(summary: dict[str, Any]) -> list[str]:
     phrases = {"settings": "is", "fan": "senses with its own fan:", "observation": "observes"}
-    return summary.get("notes", []) + [
-        f"{result['controller']} {phrase} {result[key]}"
+    filters = [
+        f"{result['controller']} has the filters: {', '.join(result['filters'])}"
         for result in summary["results"]
-        for key, phrase in phrases.items()
-        if result.get(key) not in (None, "fan")
+        if result.get("filters") and not result.get("ablation")
     ]
+    return (
+        summary.get("notes", [])
+        + filters
+        + [
+            f"{result['controller']} {phrase} {result[key]}"
+            for result in summary["results"]
+            for key, phrase in phrases.items()
+            if result.get(key) not in (None, "fan") and not result.get("ablation")
+        ]
+    )
 
 
 def figure(result: dict[str, Any], name: str, style: str, with_interval: bool = True) -> str:

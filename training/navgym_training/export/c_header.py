@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from navgym.pipeline import Filtered
 from navgym_agents.policy.networks import Mlp
-from navgym_agents.policy.runner import PolicyRunner
 from navgym_training.export.standalone import FORMAT, OnlyBody, number_lines, only_body, source_parts
 
 IMPLEMENTATION = "#if defined(NAVGYM_IMPLEMENTATION) && !defined(NG_IMPLEMENTED)\n#define NG_IMPLEMENTED\n"
 
 
-def c_header(runner: PolicyRunner) -> str:
+def c_header(runner: Filtered) -> str:
     sensing = ("observation", runner.network.kind, "policy", "shield", "dodge")
     steering = ("moves", "arrival", "rules", "bot")
     header, *basics = source_parts("c", "header.h", "geometry.c", "view.c", "layers.c")
@@ -18,7 +18,7 @@ def c_header(runner: PolicyRunner) -> str:
     return "\n".join([*parts, *code, "#endif /* NAVGYM_IMPLEMENTATION */\n"])
 
 
-def _settings(runner: PolicyRunner) -> str:
+def _settings(runner: Filtered) -> str:
     fan, network = runner.fan, runner.network
     settings: dict[str, object] = {
         "RAYS": fan.rays,
@@ -43,7 +43,7 @@ def _settings(runner: PolicyRunner) -> str:
     )
 
 
-def _weights(runner: PolicyRunner) -> list[str]:
+def _weights(runner: Filtered) -> list[str]:
     network = runner.network
     arrays = {"directions": runner.fan.directions.T, "mean": runner.mean, "scale": runner.scale} | network.tensors()
     parts = [

@@ -18,6 +18,7 @@ from navgym.controllers import Controller
 from navgym.envs.registration import env_id
 from navgym.envs.single import NavEnv
 from navgym.errors import NavgymError
+from navgym.pipeline import Filtered
 from navgym.scenarios.registry import SCENARIOS
 from navgym_training.evaluation.controller_spec import controller_specs
 from navgym_training.evaluation.scoring import MAX_EPISODES
@@ -62,7 +63,8 @@ def record_dataset(recording: Demonstration, dataset_id: str | None = None, root
         with tempfile.TemporaryDirectory(prefix=".recording-", dir=folder.parent) as drafts:
             chosen, outcomes = chosen.tuned_for(env.scenario.generated()), list[bool]()
             storage = _new_storage(Path(drafts) / "dataset", spec, env)
-            storage.update_episodes(_episodes(env, chosen.controller(), recording, outcomes))
+            controller: Any = Filtered(chosen.controller(), usual=env.scenario.usual_filters)
+            storage.update_episodes(_episodes(env, controller, recording, outcomes))
             storage.update_metadata(_metadata(dataset_id, recording, chosen.settings))
             steps = storage.total_steps
             (Path(drafts) / "dataset").rename(folder)

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from navgym.pipeline import Filtered
 from navgym_agents.policy.networks import Mlp
-from navgym_agents.policy.runner import PolicyRunner
 from navgym_training.export.standalone import FORMAT, number_lines, only_body, source_parts
 
 
-def js_module(runner: PolicyRunner) -> str:
+def js_module(runner: Filtered) -> str:
     sensing = ("geometry", "view", "observation", runner.network.kind, "policy", "shield", "dodge")
     steering = ("moves", "arrival", "rules", "bot")
     header, *code = source_parts("js", *(f"{name}.js" for name in ("header", *sensing, *steering)))
@@ -20,7 +20,7 @@ def js_module(runner: PolicyRunner) -> str:
     return "\n".join([header, start, *code, weights])
 
 
-def _policy(runner: PolicyRunner) -> dict[str, Any]:
+def _policy(runner: Filtered) -> dict[str, Any]:
     fan, network, body = runner.fan, runner.network, only_body(runner)
     if isinstance(network, Mlp):
         own = {"activation": network.activation, "squash": bool(network.squash), "inputLimit": network.input_limit}

@@ -6,12 +6,12 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from navgym_agents.policy.runner import PolicyRunner
+from navgym.pipeline import Filtered
 from navgym_training.export.js_module import js_module
 from navgym_training.export.standalone import FORMAT, source_parts
 
 
-def playground_page(runner: PolicyRunner) -> str:
+def playground_page(runner: Filtered) -> str:
     page, style, *code = source_parts("playground", "page.html", "page.css", "world.js", "drawing.js", "controls.js")
     script = "\n".join([js_module(runner), "{", *code, "}\n"])  # the block keeps the page's names from the module's
     text = Template(page).substitute(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.errors import NavgymError, require_positive
+from navgym.pipeline import PILOT_FILTERS, Filtered
 from navgym_agents.loading import load_controller
 from navgym_agents.pilot.scaling import trained_body
 from navgym_agents.policy.runner import PolicyRunner
@@ -25,9 +26,10 @@ class OnlyBody(NamedTuple):
     dt: float
 
 
-def load_exportable(source: Any) -> PolicyRunner:
-    runner = load_controller(source)
-    if reason := _why_not_exportable(runner):
+def load_exportable(source: Any) -> Filtered:
+    """The policy, with the filters that a Pilot would give it."""
+    runner = Filtered(load_controller(source), usual=PILOT_FILTERS)
+    if reason := _why_not_exportable(runner.controller) or _why_not_these_filters(runner):
         raise NavgymError(
             f"{source} cannot be exported as JavaScript, C or a playground: {reason}. "
             "These run holonomic policies that reach goals, such as `general`."
@@ -53,9 +55,16 @@ def _why_not_exportable(runner: Any) -> str | None:
     return None
 
 
-def only_body(runner: PolicyRunner) -> OnlyBody | None:
+def _why_not_these_filters(runner: Filtered) -> str | None:
+    changed = [name for name, value in runner.switches.items() if name != "shield" or not isinstance(value, bool)]
+    return (
+        f"only the shield can be switched there, and it has no settings, but {changed[0]} is given" if changed else None
+    )
+
+
+def only_body(runner: Filtered) -> OnlyBody | None:
     """The body that the policy was trained with, if it met no other. A file may hold anything there."""
-    if not (body := trained_body(runner)):
+    if not (body := trained_body(runner.controller)):
         return None
     numbers = {name: body.get(name) or 0.0 for name in OnlyBody._fields}
     for name, number in numbers.items():

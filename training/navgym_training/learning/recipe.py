@@ -20,7 +20,7 @@ from navgym.sim.options import RANDOM
 from navgym.sim.rewards import weighted_terms
 from navgym.sim.scenario import Scenario
 from navgym_agents.policy.brake import brake_suits
-from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.policy import TRAINED_FILTERS, Policy
 
 FORMAT = 2
 RECIPES = Path(__file__).parents[1] / "recipes"
@@ -90,6 +90,10 @@ class LearnerSettings:
             raise NavgymError("learner.batch, and learner.envs times learner.rollout, must be 2 or more.")
         if not self.hidden or not all(type(width) is int and 0 < width <= 8192 for width in self.hidden):
             raise NavgymError(f"learner.hidden must list layer widths, as in [128, 128], not {list(self.hidden)}.")
+
+    @property
+    def filters(self) -> tuple[str, ...]:
+        return tuple(name for name in TRAINED_FILTERS if getattr(self, name))
 
     def share_done(self, steps: int, seconds: float) -> float:
         by_time = seconds / (60 * self.minutes) if self.minutes else 0.0

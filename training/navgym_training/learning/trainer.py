@@ -40,7 +40,7 @@ class Trainer:
 
     def prepare(self, device: str, parent: Policy | None, checkpoint: Tensors | None) -> None:
         self.recipe = self.recipe.for_parent(parent) if parent else self.recipe
-        self.mix.use_shield(self.recipe.learner.shield)
+        self.mix.use_filters(self.recipe.learner.filters)
         if checkpoint is not None:
             mean, scale = checkpoint["mean"], checkpoint["scale"]
         else:
@@ -136,8 +136,8 @@ class Trainer:
         body = {name: getattr(scenario, name) for name in ("drive", "radius", "speed", "turn_rate", "dt")}
         body["acceleration"] = None if math.isinf(scenario.acceleration) else scenario.acceleration
         network, extras = self.learner.network(), self.learner.extras()
-        stages: dict[str, Any] = {"brake": self.recipe.learner.brake, "shield": self.recipe.learner.shield}
-        return Policy(network, self.env.mean, self.env.scale, scenario.fan, body, extras=extras, **stages)
+        filters = self.recipe.learner.filters
+        return Policy(network, self.env.mean, self.env.scale, scenario.fan, body, extras=extras, filters=filters)
 
 
 def _quietly(write: Callable[..., object], *arguments: object) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from navgym.controllers import Controller, Team
 from navgym.envs.common import INFO_OPTIONS, split_options
 from navgym.errors import NavgymError
+from navgym.pipeline import own_filters
 from navgym.sim.interface import Interface
 from navgym.sim.scenario import Scenario
 from navgym.world.fan import Fan
@@ -119,6 +120,9 @@ class WithOwnFan(Controller):
     def __init__(self, controller: Controller, fan: Fan) -> None:
         self.controller, self.fan, self.reads = controller, fan, getattr(controller, "reads", "state")
         self._teams: tuple[Team, Team] | None = None
+
+    def filters_for(self, drive: str) -> tuple[str, ...]:
+        return tuple(own_filters(self.controller, drive))
 
     def reset(self, mask: np.ndarray) -> None:
         self.controller.reset(mask)

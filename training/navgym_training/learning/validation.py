@@ -6,8 +6,8 @@ from typing import Any
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
 from navgym.sim.simulation import Simulation
+from navgym_agents.loading import load_controller
 from navgym_agents.policy.policy import Policy
-from navgym_agents.policy.runner import PolicyRunner
 from navgym_training.learning.recipe import Recipe
 
 WORTH_OF_TIME = 0.05  # success given up to take 1/e of the time
@@ -37,7 +37,7 @@ def _score(policy: Policy, pool: CasePool) -> dict[str, Any]:
     def tally(simulation: Simulation) -> None:
         earned.append(float(simulation.rewards().sum()))
 
-    episodes = play(pool, PolicyRunner(policy), "batched", tally)
+    episodes = play(pool, load_controller(policy), "batched", tally)
     return {
         "cases": len(pool),
         "success": episodes.success,

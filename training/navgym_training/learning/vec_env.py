@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.compiled import run_on_cores
-from navgym.controllers.shield import shielded
+from navgym.controllers import Controller, Team
 from navgym.geometry import lengths
+from navgym.pipeline import Filtered
 from navgym.sim.autoreset import Autoreset
 from navgym.sim.pool import CasePool
 from navgym.sim.score import Outcome
@@ -29,6 +30,19 @@ class Steps(NamedTuple):
     last_observation: np.ndarray  # one row per ended robot
 
 
+class Exploring(Controller):
+    """The learner's side of the pipeline. It has chosen its actions, with their noise, before they are asked for."""
+
+    def __init__(self, filters: tuple[str, ...] = ()) -> None:
+        self.filters, self.actions = filters, np.empty(0)
+
+    def filters_for(self, drive: str) -> tuple[str, ...]:
+        return self.filters
+
+    def act(self, team: Team) -> np.ndarray:
+        return self.actions
+
+
 class ScenarioEnv(Autoreset):
     """The worlds of one scenario. Its curriculum draws the cases that failed of late more often."""
 
@@ -45,7 +59,13 @@ class ScenarioEnv(Autoreset):
             self.simulation.walker_driver.save_on_far_walkers()
         self._path = PathProgress(self.simulation) if by_path and PathProgress.suits(pool) else None
         self.failure = np.zeros(len(pool), np.float32)
-        self._curriculum, self._age, self.shield = curriculum, 0, False
+        self._curriculum, self._age = curriculum, 0
+        self.use_filters(())
+
+    def use_filters(self, filters: tuple[str, ...]) -> None:
+        """The policy trains without the filters that come with the shield, so that it learns to keep clear itself."""
+        self._learner = Exploring(filters)
+        self.simulation.use(Filtered(self._learner, {"dodge": False, "lookahead": False}))
 
     def reset(self) -> np.ndarray:
         self._refresh_chances()
@@ -66,9 +86,10 @@ class ScenarioEnv(Autoreset):
         return Steps(step.observation, step.reward, step.acted, ended, step.truncated, succeeded, last)
 
     def advance(self, actions: Any) -> None:
-        if self.shield:
-            asked, actions = actions, shielded(self.robots.team, actions, dodges=False)  # it must learn to dodge
-            self.simulation.trimmed[:] = lengths(actions - asked).reshape(self.robots.team.shape)
+        self._learner.actions = actions
+        actions = self.simulation.decide()
+        if (situation := self.simulation.situation) is not None:
+            self.simulation.trimmed[:] = lengths(actions - situation.wanted).reshape(self.robots.team.shape)
         super().advance(actions)
         if self._path:
             self._path.replace_gains()
@@ -100,9 +121,9 @@ class MixedVecEnv:
     def __len__(self) -> int:
         return int(self._cuts[-1])
 
-    def use_shield(self, shield: bool) -> None:
+    def use_filters(self, filters: tuple[str, ...]) -> None:
         for part in self.parts:
-            part.shield = shield
+            part.use_filters(filters)
 
     def reset(self) -> np.ndarray:
         return np.concatenate([env.reset() for env in self.parts])

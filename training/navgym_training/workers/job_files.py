@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from navgym.controllers.protocol import names_a_file
 from navgym.errors import NavgymError
 from navgym.files import note_input
 from navgym.level.formats import save_level
+from navgym.loading import names_a_file
 from navgym.scenarios.level import level_from
 
 MAX_BYTES = 1 << 30

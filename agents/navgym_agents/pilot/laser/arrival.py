@@ -1,152 +1,134 @@
-"""The end of a trip, which no policy has learned: stopping on the goal, and turning to its heading."""
+"""The filter that ends a robot's trip. Training ends before the goal, so no policy has learned to stop on it."""
 
-import cmath
 import math
-from typing import NamedTuple
 
-from navgym_agents.pilot.laser.guard import FACING, Situation
-from navgym_agents.pilot.laser.motion import Command
+import numpy as np
 
-APPROACH = 0.4  # metres from the outline to the goal
+from navgym.body.wheels import stoppable
+from navgym.filters import Filter, Situation
+from navgym.planning.goal import is_at_goal
+from navgym.planning.progress import NEW_TRIP, ProgressChecker, restart, watch_way
+from navgym.status import ALIGNING, ARRIVED, BLOCKED, MOVING
+from navgym_agents.pilot.laser.base import Base
+from navgym_agents.pilot.laser.manoeuvres import Alignment, Approach, Finish
+from navgym_agents.pilot.laser.motion import STOP, Command
+from navgym_agents.pilot.laser.perception import ScanPerception
+from navgym_agents.pilot.laser.routing import ScanRouter
+from navgym_agents.pilot.laser.sight import FACING, Sight
+
+GIVING_UP = ProgressChecker(distance=0.03, patience=10.0)
+SETTLING = 3.0  # seconds without progress after which a robot beside a goal that is taken has arrived
+DETOUR = 1.0  # metres by which a new way is longer
+APPROACH, BESIDE = 0.4, 0.3  # metres from the outline to the goal
 PAUSE = 2.0  # seconds for which the controller drives after the approach was blocked
-TURN_FIRST = 0.5  # radians to the goal, beyond which a differential drive turns on the spot
-OVERSHOOT = 2.0  # tolerances by which it may have passed the goal and still back up
-TIGHTEST = 0.85  # of its greatest curvature, which is all that a car plans on using
-LOOKING_TURN = 2.7  # radians after which what was behind a car has come into view
-SHUNTING_SPEED = 0.3  # metres a second
 
 
-class Wheels(NamedTuple):
-    max_speed: float
-    max_reverse_speed: float
-    max_turn_rate: float
-    max_acceleration: float
-    max_turn_acceleration: float
-    min_turn_radius: float  # 0 for a differential drive
+class Arrival(Filter):
+    name = "arrival"
 
-    def speed_for(self, distance: float, late: float) -> float:
-        """The speed at which to cover a signed distance and then stand."""
-        top = self.max_speed if distance > 0 else self.max_reverse_speed
-        return math.copysign(min(stoppable(abs(distance), self.max_acceleration, late), top), distance)
+    def __init__(self, base: Base, perception: ScanPerception, router: ScanRouter, sight: Sight) -> None:
+        self._base, self._perception, self._router, self._sight = base, perception, router, sight
 
-    def turn_rate_for(self, angle: float, late: float) -> float:
-        rate = min(stoppable(abs(angle), self.max_turn_acceleration, late), self.max_turn_rate)
-        return math.copysign(rate, angle)
+    def reset(self, mask: np.ndarray) -> None:
+        wheels, tolerance = self._base.wheels, self._base.tolerance
+        self._approach = Approach(wheels, tolerance) if wheels else None
+        self._alignment = Alignment(wheels, tolerance) if wheels else None
+        self._is_approaching, self._paused_until = False, -math.inf
+        self._reached: complex | None = None
+        self._progress = np.array([NEW_TRIP])[0]
+        self._trip_goal, self._watched_at = complex(math.inf), -math.inf
 
-    def along_arc(self, speed: float, curvature: float) -> Command:
-        most = 1 / self.min_turn_radius if self.min_turn_radius else math.inf
-        turn_rate = speed * min(max(curvature, -most), most)
-        share = self.max_turn_rate / max(abs(turn_rate), self.max_turn_rate)
-        return Command(complex(speed * share), turn_rate * share)
+    def __call__(self, actions: np.ndarray, situation: Situation) -> np.ndarray:
+        command, situation.status[0] = self._decide(self._base.command_of(actions))
+        situation.wanted = self._base.actions_for(command)
+        return situation.wanted
 
+    def _decide(self, wanted: Command) -> tuple[Command, int]:
+        perception, goal, course = self._perception, self._router.goal, self._router.course
+        now = Finish(perception.state, goal.end, perception.reaction_time)
+        is_there = course.is_last_leg and self._has_reached(goal.end)
+        if is_there or self._is_aligning(goal.end):
+            return self._align(now, goal.heading)
 
-def stoppable(distance: float, acceleration: float, late: float) -> float:
-    """The speed that can be kept for `late` seconds and then braked away within a distance."""
-    return 2 * distance / (late + math.sqrt(late * late + 2 * distance / acceleration))
+        has_given_up = self._watch_progress(goal.end, course.remaining)
+        is_shunting = self._approach is not None and self._approach.is_shunting
+        has_settled = has_given_up if is_shunting else self._progress["stalled"] > SETTLING
+        if has_settled and self._is_beside_taken_goal():
+            is_rolling = abs(perception.state.position - perception.actual.position) > self._base.tolerance / 2
+            return (STOP, MOVING) if is_rolling else self._align(now, goal.heading)
+        return self._approaching(now) or self._stoppable(wanted, course.remaining), BLOCKED if has_given_up else MOVING
 
+    def _has_reached(self, goal: complex) -> bool:
+        """Both where the robot is and where it will be count."""
+        perception, tolerance = self._perception, self._base.tolerance
+        was_there = self._reached is not None and abs(goal - self._reached) < tolerance / 2
+        distance = max(abs(goal - perception.actual.position), abs(goal - perception.state.position))
+        is_there = is_at_goal(tolerance, distance, was_there)
+        if is_there and not was_there:
+            self._reached = goal
+        elif not is_there and not self._is_aligning(goal):
+            self._reached = None
+        return is_there
 
-class Approach:
-    """Drives a wheeled robot along the arc through its goal. A car first backs away if it cannot steer that arc."""
+    def _is_aligning(self, goal: complex) -> bool:
+        return self._alignment is not None and self._alignment.is_under_way(goal, self._perception.state.position)
 
-    def __init__(self, wheels: Wheels, radius: float, tolerance: float) -> None:
-        self._wheels, self._tolerance, self._reach = wheels, tolerance, radius + APPROACH
-        self._is_on, self._paused_until = False, -math.inf
-        self._backing = 0.0  # the sign of the speed at which a car is getting clear of its goal
-        self._looking_from: float | None = None  # the heading at which it began to circle
+    def _align(self, now: Finish, heading: float | None) -> tuple[Command, int]:
+        command = None if self._alignment is None else self._alignment.command(now, heading)
+        if self._alignment is None or command is None:
+            to_come = math.remainder(now.state.heading - self._perception.actual.heading, math.tau)
+            return STOP, ALIGNING if heading is not None and abs(to_come) > FACING else ARRIVED
+        if not self._sight.allows(command):
+            self._alignment.turn_back(command)
+        return command, ALIGNING
 
-    @property
-    def is_shunting(self) -> bool:
-        return self._backing != 0
+    def _watch_progress(self, goal: complex, remaining: float) -> bool:
+        time = self._perception.clock.time
+        elapsed = time - self._watched_at
+        self._watched_at = time
+        is_new_trip = abs(goal - self._trip_goal) > GIVING_UP.distance or remaining > self._progress["least"] + DETOUR
+        if is_new_trip or elapsed > SETTLING:
+            self._trip_goal = goal
+            restart(self._progress, remaining)
+            return False
+        return watch_way(GIVING_UP, self._progress, remaining, elapsed)
 
-    def command(self, now: Situation) -> Command | None:
-        """None while the controller should drive."""
-        wheels, offset = self._wheels, (now.goal - now.state.position) * cmath.rect(1.0, -now.state.heading)
-        distance, reach = max(abs(offset), 1e-9), self._reach + 2 * wheels.min_turn_radius * self._is_on
-        self._is_on = now.is_direct and distance < reach and now.time >= self._paused_until
-        if not self._is_on:
-            self._backing, self._looking_from = 0.0, None
+    def _is_beside_taken_goal(self) -> bool:
+        radius = self._base.outline.radius + self._base.margin
+        room = np.abs(self._perception.points - self._router.goal.end).min(initial=np.inf)
+        is_near = self._router.course.remaining < radius + BESIDE + self._base.tolerance
+        return bool(is_near and room < radius + GIVING_UP.distance)
+
+    def _approaching(self, now: Finish) -> Command | None:
+        """The command for the last stretch; None while the controller should drive."""
+        time, approach = self._perception.clock.time, self._approach
+        reach = self._base.outline.radius + APPROACH
+        if self._is_approaching:
+            reach += 2 * self._base.mobility.turn_radius  # room for a car to shunt
+        self._is_approaching = self._router.course.is_direct and abs(now.offset) < reach and time >= self._paused_until
+        if not self._is_approaching:
+            if approach is not None:
+                approach.reset()
             return None
-        curvature, way = 2 * offset.imag / distance**2, math.copysign(1.0, offset.real)
-        speed = wheels.speed_for(way * max(distance - self._tolerance / 2, 0.0), now.reaction_time)
-        if wheels.min_turn_radius:
-            return self._circle(offset, now.state.heading) or self._steer(offset, speed, curvature)
-        may_back = wheels.max_reverse_speed and distance < OVERSHOOT * self._tolerance
-        if abs(cmath.phase(offset * (way if may_back else 1.0))) > TURN_FIRST:
-            return Command(0j, wheels.turn_rate_for(cmath.phase(offset), now.reaction_time))
-        return wheels.along_arc(speed, curvature)
+        for _ in range(2):
+            command = self._straight_to(now) if approach is None else approach.command(now)
+            if command is None or self._sight.allows(command):
+                return command
+            if self._is_beside_taken_goal() and not (approach and approach.is_shunting):
+                return STOP
+            if approach is not None:
+                approach.try_otherwise(command, now)
+        self._is_approaching = False
+        self._paused_until = time + PAUSE
+        return None
 
-    def try_otherwise(self, refused: Command, now: Situation) -> None:
-        """A car backs away in the other direction, or circles to see the ground behind it."""
-        if self._backing:
-            self._backing = -self._backing
-        elif refused.velocity.real < 0 and self._wheels.min_turn_radius:
-            self._looking_from = now.state.heading
+    def _straight_to(self, now: Finish) -> Command:
+        distance = max(abs(now.offset), 1e-9)
+        at_top_speed = Command(now.offset / distance * self._base.mobility.max_speed, 0.0)
+        return self._stoppable(at_top_speed, max(distance - self._base.tolerance / 2, 0.0))
 
-    def pause(self, now: Situation) -> None:
-        self._is_on, self._paused_until = False, now.time + PAUSE
-
-    def _circle(self, offset: complex, heading: float) -> Command | None:
-        if self._looking_from is None or math.cos(heading - self._looking_from) < math.cos(LOOKING_TURN):
-            self._looking_from = None
-            return None
-        speed = min(2 * SHUNTING_SPEED, self._wheels.max_speed)
-        return self._wheels.along_arc(speed, math.copysign(math.inf, offset.imag))
-
-    def _steer(self, offset: complex, speed: float, curvature: float) -> Command | None:
-        wheels, radius = self._wheels, self._wheels.min_turn_radius
-        inside = radius - abs(offset - math.copysign(radius, offset.imag) * 1j)  # the goal, of the turning circle
-        if abs(curvature) * radius < TIGHTEST:
-            self._backing = 0.0
-        elif inside > self._tolerance / 2 and not self._backing:
-            self._backing = -math.copysign(1.0, offset.real)
-        if not wheels.max_reverse_speed and (self._backing or offset.real < 0):
-            return None
-        if self._backing:
-            away = self._backing * min(SHUNTING_SPEED, wheels.max_speed, wheels.max_reverse_speed)
-            # It steers to the goal's side while it nears the goal, so that strokes to and fro add up.
-            return wheels.along_arc(away, math.copysign(math.inf, offset.imag * offset.real * away))
-        return wheels.along_arc(speed, curvature)
-
-
-class Alignment:
-    """Turns a wheeled robot to a heading where it stands. A car shunts to and fro, in strokes about that place."""
-
-    def __init__(self, wheels: Wheels, tolerance: float) -> None:
-        self._wheels, self._tolerance = wheels, tolerance
-        self._stroke = math.sqrt(wheels.min_turn_radius * tolerance / 2)  # it then ends a quarter tolerance aside
-        self._pivot: complex | None = None
-        self._goal, self._way, self._long_way = 0j, 1.0, 0.0
-
-    def is_under_way(self, goal: complex, position: complex) -> bool:
-        if self._pivot is not None:
-            strayed = abs(position - self._pivot) > 2 * (self._stroke + self._tolerance)
-            self._pivot = None if strayed or abs(goal - self._goal) > self._tolerance else self._pivot
-        return self._pivot is not None
-
-    def command(self, now: Situation, heading: float | None) -> Command | None:
-        """None once the robot is aligned. It takes more than noisy odometry to start again."""
-        wheels, late = self._wheels, now.reaction_time
-        error = 0.0 if heading is None else math.remainder(heading - now.state.heading, math.tau)
-        if self._pivot is None:
-            if abs(error) < 2 * FACING:
-                return None
-            self._pivot, self._goal, self._long_way = now.state.position, now.goal, 0.0
-        ahead = ((self._pivot - now.state.position) * cmath.rect(1.0, -now.state.heading)).real
-        if abs(error) < FACING / 2:
-            if abs(ahead) > self._tolerance / 4 and wheels.min_turn_radius:
-                return Command(complex(wheels.speed_for(ahead, late)), 0.0)
-            self._pivot = None
-            return None
-        if not wheels.min_turn_radius:
-            goes_round = self._long_way * error < 0 and abs(error) > TURN_FIRST
-            return Command(0j, wheels.turn_rate_for(error + math.tau * self._long_way * goes_round, late))
-        if -ahead * self._way > self._stroke:
-            self._way = -self._way
-        speed = min(SHUNTING_SPEED, abs(wheels.speed_for(self._way * self._stroke, late)))
-        turn_rate = wheels.turn_rate_for(error, late)
-        speed = min(speed, abs(turn_rate) * wheels.min_turn_radius)
-        return wheels.along_arc(self._way * speed, math.copysign(math.inf, error * self._way))
-
-    def turn_back(self, blocked: Command) -> None:
-        """Try the other way, as this command would touch something."""
-        self._way, self._long_way = -math.copysign(1.0, blocked.velocity.real), -math.copysign(1.0, blocked.turn_rate)
+    def _stoppable(self, command: Command, distance: float) -> Command:
+        """The command along the same arc, and slow enough to stop within the distance."""
+        top_speed = stoppable(distance, self._base.max_acceleration, self._perception.reaction_time)
+        share = min(top_speed / max(abs(command.velocity), 1e-9), 1.0)
+        return Command(command.velocity * share, command.turn_rate * share)

@@ -13,7 +13,7 @@ from navgym.errors import NavgymError, require_positive
 from navgym.geometry import cross
 from navgym.robot import Robot
 from navgym.robot.outline import Outline, gap_to_point
-from navgym_agents.pilot.control_loop import as_numbers
+from navgym_agents.pilot.arguments import as_numbers
 from navgym_agents.pilot.laser.view import PosedScan, beam_spread, near_any
 
 MAX_BEAMS = 20_000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from navgym.errors import NavgymError
-from navgym_agents.pilot.control_loop import as_numbers
+from navgym_agents.pilot.arguments import as_numbers
 from navgym_agents.pilot.laser.view import PosedScan, room_behind
 
 SHORTEST_STEP = 1e-3  # seconds

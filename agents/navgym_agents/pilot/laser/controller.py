@@ -1,11 +1,13 @@
 """The `scan` controller, which scores driving by a laser on simulated scans."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from navgym.controllers import Controller, Team, register_controller
 from navgym.geometry import as_complex
+from navgym.pipeline import bare
 from navgym.world.fan import Fan
 from navgym_agents.loading import load_controller
 from navgym_agents.pilot.laser.reader import LaserReader, LaserScan
@@ -28,7 +30,7 @@ class ScanController(Controller):
     ) -> None:
         self.controller, self.velocities = load_controller(policy), bool(velocities)
         self.laser = Fan(rays=beams, fov=fov, range=range, sensor="laser")
-        self._reader: LaserReader | None = None
+        self._reader, self._worlds = LaserReader(0), LocalWorlds(0, Fan(), "holonomic")
 
     @property
     def drive(self) -> str:
@@ -36,29 +38,27 @@ class ScanController(Controller):
 
     def reset(self, mask: np.ndarray) -> None:
         self.controller.reset(mask)
-        if self._reader is not None and len(self._reader.worlds.team) == len(mask):
+        if len(self._worlds.team) == len(mask):
             self._reader.forget(mask)
 
     def act(self, team: Team) -> np.ndarray:
-        reader = self._reader_for(team)
-        own = reader.worlds.team
+        own = self._own_team(team)
         for slot, source in zip((*own.bodies, *own.aims), (*team.bodies, *team.aims), strict=True):
             if slot.ndim > 1 and slot is not own.bodies.commands:
                 slot[:, BOT] = team.rows(source)
         own.bodies.commands[:, BOT, 0] = team.rows(team.bodies.commands)[:, 0]
         own.bodies.dt[:] = np.repeat(team.bodies.dt, team.count)
-        reader.trace(self._simulate(team, own.bodies.dt * self.velocities))
-        reader.show()
+        self._reader.trace(self._simulate(team, own.bodies.dt * self.velocities))
+        self._reader.show(self._worlds)
         return own.decide(self.controller)
 
-    def _reader_for(self, team: Team) -> LaserReader:
-        own = self._reader and self._reader.worlds.team
-        if self._reader is None or (len(own), own.drive) != (len(team), team.drive):  # type: ignore[arg-type, union-attr]
-            fan = self.controller.fan if isinstance(self.controller, PolicyRunner) else team.fan
-            self._reader = LaserReader(LocalWorlds(len(team), fan, team.drive))
-            self._reader.worlds.team.sweep = self._reader.sweep_known
-        self._reader.worlds.team.action_size = team.action_size
-        return self._reader
+    def _own_team(self, team: Team) -> Team:
+        if (len(self._worlds.team), self._worlds.team.drive) != (len(team), team.drive):
+            fan = self.controller.fan if isinstance(bare(self.controller), PolicyRunner) else team.fan
+            self._reader, self._worlds = LaserReader(len(team)), LocalWorlds(len(team), fan, team.drive)
+            self._worlds.team.sweep = partial(self._reader.sweep_known, self._worlds)
+        self._worlds.team.action_size = team.action_size
+        return self._worlds.team
 
     def _simulate(self, team: Team, elapsed: np.ndarray) -> LaserScan:
         laser, active = self.laser, team.active.copy()

@@ -16,6 +16,11 @@ class Command(NamedTuple):
     velocity: complex  # (ahead, left) in the robot's frame
     turn_rate: float
 
+    @property
+    def twist(self) -> complex:
+        """A wheeled robot's speed + 1j * turn rate."""
+        return complex(self.velocity.real, self.turn_rate)
+
 
 STOP = Command(0j, 0.0)
 

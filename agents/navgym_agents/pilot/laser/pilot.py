@@ -1,5 +1,6 @@
 """Driving a robot by its real laser scans."""
 
+import dataclasses
 import math
 import warnings
 from typing import Any
@@ -8,44 +9,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navgym.errors import NavgymError, require_positive
+from navgym.filters import Dodge, Lookahead, Shield
 from navgym.geometry import as_pairs
 from navgym.navmesh import NavMesh
+from navgym.pipeline import Filtered, Pipeline, bare, switches_of
 from navgym.robot import Robot, load_robot
-from navgym.robot.outline import Outline
-from navgym.robot.surroundings import STILL
-from navgym_agents.pilot.control_loop import Twist
-from navgym_agents.pilot.laser.arrival import Alignment
-from navgym_agents.pilot.laser.blind_walls import continued_walls
-from navgym_agents.pilot.laser.cleaning import (
-    CleanScan,
-    Readings,
-    ScanCleaner,
-    as_mount,
-    as_pose,
-    as_readings,
-    check_length,
-)
-from navgym_agents.pilot.laser.clock import ScanClock, should_have_changed
-from navgym_agents.pilot.laser.disc_driver import DiscDriver, disc_loop, disc_round
-from navgym_agents.pilot.laser.driver import Driver
-from navgym_agents.pilot.laser.guard import FACING, Situation
-from navgym_agents.pilot.laser.motion import STOP, Command, MotionModel
-from navgym_agents.pilot.laser.reader import LaserScan
-from navgym_agents.pilot.laser.recent import RecentObstacles, SeenSpace
-from navgym_agents.pilot.laser.robot_driver import RobotDriver, movers_of
+from navgym.status import ALIGNING, ARRIVED, BLOCKED, MOVING, STATUSES
+from navgym_agents.loading import load_controller
+from navgym_agents.pilot.arguments import Twist
+from navgym_agents.pilot.disc_bots import DiscSettings
+from navgym_agents.pilot.laser.arrival import Arrival
+from navgym_agents.pilot.laser.base import Base
+from navgym_agents.pilot.laser.cleaning import Mount, as_mount, as_pose, as_readings, check_length
+from navgym_agents.pilot.laser.disc_view import DiscView
+from navgym_agents.pilot.laser.holonomic_base import HolonomicBase
+from navgym_agents.pilot.laser.motion import STOP, Command
+from navgym_agents.pilot.laser.perception import ONE, ScanPerception, ScanSettings
 from navgym_agents.pilot.laser.routing import Goal, ScanRouter, as_goal
-from navgym_agents.pilot.laser.shaping import TurnFilter
-from navgym_agents.pilot.laser.view import PosedScan
+from navgym_agents.pilot.laser.sight import HolonomicSight, WheeledSight
+from navgym_agents.pilot.laser.wheeled_base import WheeledBase
+from navgym_agents.pilot.local_worlds import BOT
 
 TIMEOUT = 0.5  # seconds
-LONGEST_PERIOD = 2.0  # seconds; a longer time between calls was a pause
-SLACK_TIME = 0.2  # seconds of reaction allowed for besides the period and the measured delay
-ASSUMED_DELAY = 0.5  # seconds, until it has been measured
-SEEN_TIME = 5.0  # seconds for which space stays seen, besides the time of a full turn
-LASTING = 0.5  # metres round a Robot within which it forgets no obstacle that is out of view
-JUMP = 0.5  # metres by which odometry may outrun the robot before it is taken to have been reset
-THIN_POINTS = 2
-ONE = np.ones(1, bool)
+NOISE = 0.01  # metres
+SCAN_FILTERS = ("arrival", "shield", "sight")  # what every controller has on a robot, unless it is switched off
 
 
 class ScanPilot:
@@ -53,6 +40,7 @@ class ScanPilot:
 
     robot: a Robot, a preset's name or a file. It gives the outline, the drive, the limits and the lidar. Without one,
         the robot is a disc of this `radius`.
+    max_speed: 1 m/s by default. Beside a `robot`, it can only lower that robot's limit.
     memory: whether to remember all scans and plan through the unknown; by default only with a `robot`.
     navmesh: a map to plan on, in the odometry's frame.
     mount: the sensor's (x, y) or (x, y, yaw) in the robot's frame, where x is ahead and y to the left.
@@ -69,17 +57,17 @@ class ScanPilot:
         controller: Any = "general",
         *,
         radius: float | None = None,
-        max_speed: float = 1.0,
+        max_speed: float | None = None,
         dt: float = 0.1,
         drive: str | None = None,
-        max_acceleration: float = math.inf,
+        max_acceleration: float | None = None,
         max_turn_rate: float | None = None,
         margin: float | None = None,
         tolerance: float | None = None,
-        mount: ArrayLike = (0.0, 0.0),
-        noise: float = 0.01,
+        mount: ArrayLike | None = None,
+        noise: float = NOISE,
         velocities: bool = True,
-        upside_down: bool = False,
+        upside_down: bool | None = None,
         no_return: ArrayLike | None = None,
         timeout: float | None = None,
         robot: Any = None,
@@ -90,41 +78,59 @@ class ScanPilot:
         require_positive("dt", dt)
         self.timeout = max(TIMEOUT, 3 * dt) if timeout is None else timeout
         require_positive("timeout", self.timeout, or_infinite=True)
-        self._mount, self._noise = as_mount(mount, upside_down), float(noise)
-        self._dt, self._velocities = float(dt), velocities
-        body: dict[str, Any] = {"radius": radius, "max_speed": max_speed, "drive": drive}
-        body |= {"max_acceleration": max_acceleration, "max_turn_rate": max_turn_rate}
-        self.robot = None if robot is None else load_robot(robot)
-        if self.robot is not None:
-            _refuse_repeats(body | {"mount": self._mount[:2], "upside_down": upside_down})
-            body, lidar = disc_round(self.robot), self.robot.lidar
-            self._mount, self._noise = as_mount(lidar.mount, lidar.upside_down), max(self._noise, lidar.noise)
-        elif radius is None:
-            raise NavgymError("ScanPilot needs a robot, such as robot='jackal', or the radius of a round one.")
-
-        self._driver: Driver
-        if self.robot is not None and self.robot.drive_kind == "wheeled":
-            self._driver = RobotDriver(controller, self.robot, self._dt, margin, tolerance)
+        controller = load_controller(controller)
+        body = {"radius": radius, "drive": drive, "max_acceleration": max_acceleration, "max_turn_rate": max_turn_rate}
+        common = {"dt": dt, "margin": margin, "tolerance": tolerance}
+        self.robot = None
+        if robot is not None:
+            _refuse_repeats(body | {"mount": mount, "upside_down": upside_down})
+            self.robot = _no_faster_than(load_robot(robot), max_speed)
+            sensor = as_mount(self.robot.lidar.mount, self.robot.lidar.upside_down)
+            noise = max(noise, self.robot.lidar.noise)
+            base = _base_of_robot(bare(controller), self.robot, **common)
+        elif radius is not None:
+            sensor = as_mount((0.0, 0.0) if mount is None else mount, upside_down or False)
+            given: dict[str, Any] = {name: value for name, value in (body | common).items() if value is not None}
+            base = _round_base(
+                controller, DiscSettings(max_speed=1.0 if max_speed is None else max_speed, **given), sensor
+            )
         else:
-            loop = disc_loop(controller, dt=dt, margin=margin, tolerance=tolerance, **body)
-            self._driver = DiscDriver(loop, float(np.max(body["max_acceleration"])), self._mount.place)
-        if max_turn_rate is not None and self._driver.wheels is None:
+            raise NavgymError("ScanPilot needs a robot, such as robot='jackal', or the radius of a round one.")
+        if max_turn_rate is not None and base.wheels is None:
             warnings.warn(
                 "max_turn_rate is ignored: this pilot is holonomic, so steer() returns the velocity (ahead, left), "
                 "not (speed, turn_rate). For a wheeled robot use 'general-diffdrive', or drive='differential'.",
                 stacklevel=2,
             )
-        self._reader, self._outline = self._driver.reader, _outline_of(self.robot, self._driver.chassis.radius)
-        self._cleaner = ScanCleaner(self._mount, self._outline, self._noise, no_return)
-        self._router = ScanRouter(self._driver.mobility, robot is not None if memory is None else memory, navmesh)
+
+        settings = ScanSettings(
+            outline=base.outline,
+            mount=sensor,
+            top_speed=max(base.mobility.max_speed, base.wheels.max_reverse_speed if base.wheels else 0.0),
+            max_turn_rate=base.wheels.max_turn_rate if base.wheels else 0.0,
+            max_acceleration=base.max_acceleration,
+            dt=float(dt),
+            noise=float(noise),
+            no_return=no_return,
+            velocities=velocities,
+        )
+        self._base = base
+        self._perception = perception = ScanPerception(settings)
+        self._router = router = ScanRouter(base, perception, robot is not None if memory is None else memory, navmesh)
+        base.team.route = self._route_of
+        sight = WheeledSight(base, perception) if isinstance(base, WheeledBase) else HolonomicSight(base, perception)
+        filters = [Arrival(base, perception, router, sight), Lookahead(), Shield(), Dodge(), sight]
+        self._controller = Filtered(base.controller, switches_of(controller), SCAN_FILTERS, filters)
+        self._pipeline = Pipeline(base.team, self._perceive, router, self._drive, self._controller)
+        self._uncompiled = [
+            stage for stage in self._controller.running(base.team.drive) if isinstance(stage, Lookahead)
+        ]
         self.reset()
 
     def reset(self) -> None:
         """Forget all scans and commands, as after a pause or a jump of the odometry. A path begins again."""
-        chassis, wheels = self._driver.chassis, self._driver.wheels
-        top_speed = max(self._driver.mobility.max_speed, wheels.max_reverse_speed if wheels else 0.0)
-        self._clock, self._status = ScanClock(self._dt), "waiting"
-        self._motion = MotionModel(top_speed, chassis.max_turn_rate, chassis.max_acceleration)
+        self._status = "waiting"
+        self._perception.reset()
         self._router.cancel()
         self._forget_places()
 
@@ -156,18 +162,22 @@ class ScanPilot:
             raise NavgymError(
                 "This pilot cannot turn its robot at the goal, so the goal must be (x, y), without a yaw."
             )
-        self._sense(readings, pose, time, now)
+        perception = self._perception
+        if perception.take_pose(readings, pose, time, now):
+            self._forget_places()
+        perception.take_scan(readings, pose)
+        self._router.remember()
         command, self._status = self._decide(target)
-        self._motion.send(command)
-        self._driver.send(command, float(pose[2]))
-        if self._driver.wheels:
+        perception.motion.send(command)
+        self._base.send(command)
+        if self._base.wheels:
             return Twist(float(command.velocity.real), float(command.turn_rate))
         return command.velocity.real, command.velocity.imag
 
     @property
     def takes_heading(self) -> bool:
         """Whether a goal may have a yaw. Not for a holonomic robot, nor for a car that cannot reverse."""
-        wheels = self._driver.wheels
+        wheels = self._base.wheels
         return wheels is not None and (not wheels.min_turn_radius or wheels.max_reverse_speed > 0)
 
     @property
@@ -180,9 +190,14 @@ class ScanPilot:
         return self._status
 
     @property
+    def filters(self) -> list[str]:
+        """The names of those that follow the controller, in order."""
+        return self._controller.names(self._base.team.drive)
+
+    @property
     def scan_age(self) -> float:
         """How old the newest scan was at the last call, in seconds."""
-        return self._clock.age
+        return self._perception.clock.age
 
     @property
     def distances(self) -> np.ndarray:
@@ -191,13 +206,13 @@ class ScanPilot:
         The first heading is straight ahead for a differential drive, and else towards the goal. For a wheeled `robot`
         they are the free metres along each arc, with 2 cm and then with 9 cm of padding.
         """
-        return self._driver.distances()
+        return self._base.distances()
 
     @property
     def movers(self) -> np.ndarray:
         """Rows of (x, y, vx, vy, radius) for what moves in the newest scan, in the odometry's frame."""
-        state, clusters = self._motion.state, self._reader.clusters(0)
-        seen = movers_of(clusters, state.position if state else 0j, 0.0)
+        state = self._perception.motion.state
+        seen = self._perception.movers(state.position if state else 0j, 0.0)
         return np.column_stack([as_pairs(seen["centre"]), as_pairs(seen["velocity"]), seen["radius"]])
 
     @property
@@ -211,107 +226,73 @@ class ScanPilot:
         return self._router.remembered
 
     def _forget_places(self) -> None:
-        driver, wheels, self._motion.state = self._driver, self._driver.wheels, None
-        self._reader.forget(ONE)
-        self._cleaner.forget()
         self._router.forget()
-        lifetime = SEEN_TIME + (math.tau / wheels.max_turn_rate if wheels else 0.0)
-        self._seen = SeenSpace(self._outline, lifetime, self._noise, keeps_old=isinstance(driver, RobotDriver))
-        lasting = 0.0 if self.robot is None else self._outline.radius + abs(self._mount.place) + LASTING
-        self._obstacles = RecentObstacles(4 * lifetime, self._noise, lasting)
-        driver.reset(self._seen)
-        self._alignment = wheels and Alignment(wheels, driver.tolerance)
-        self._filter = TurnFilter(driver.chassis.max_turn_rate)
-        self._points = np.empty(0, complex)
-        self._first_view: PosedScan | None = None  # of the newest ranges, from where they first came
-        self._reached: complex | None = None
-
-    def _sense(self, readings: Readings, pose: np.ndarray, stamp: float | None, now: float | None) -> None:
-        clock, position, heading = self._clock, complex(pose[0], pose[1]), float(pose[2])
-        first = self._first_view if clock.repeats(readings.ranges) else None
-        frozen = first is not None and should_have_changed(first, self._mount.seen_from(pose), heading, self._noise)
-        is_new = clock.tick(readings.ranges, stamp, now, frozen)
-        furthest = JUMP + 2 * self._driver.mobility.max_speed * clock.step
-        if (last := self._motion.state) and abs(position - last.position) > furthest:
-            self._forget_places()
-        self._motion.observe(position, heading, clock.step)
-        if is_new:
-            scan = self._cleaner.clean(readings, pose)
-            self._read(scan, position)
-            if self._first_view is None and self._driver.wheels and len(self._outline.corners) > 1:
-                self._obstacles.suppose(continued_walls(self._reader.view(0), position, self._outline), clock.time)
-            self._first_view = first or scan.beams
-
-    def _read(self, scan: CleanScan, position: complex) -> None:
-        (sensor, heading, angles, ranges), clock = scan.beams, self._clock
-        noise, elapsed = np.array([self._noise]), np.array([clock.interval * self._velocities])
-        self._reader.trace(
-            LaserScan(ranges[None], angles, np.array([sensor]), np.array([heading]), noise, elapsed, ONE)
-        )
-        points, clusters = self._reader.points(0)
-        still = np.abs(clusters["velocity"]) < STILL  # noisy odometry gives fixed things a little speed
-        thin = clusters["end_point"] - clusters["first_point"] <= THIN_POINTS
-        self._obstacles.update(scan, points[still], thin[still], clock.time)
-        self._seen.update(scan, position, clock.time)
-        self._points = np.concatenate([points, self._obstacles.places])
-        self._router.sense(self._reader, still, scan.range_max, self._noise, clock.time)
+        self._base.reset()
+        self._controller.reset(ONE)
 
     def _decide(self, goal: Goal | None) -> tuple[Command, str]:
+        perception = self._perception
         if goal is None:
             self._router.cancel()
-        if self._clock.age > self.timeout or self._first_view is None:
+        if perception.clock.age > self.timeout or not perception.has_scan:
             return STOP, "stale"
-        clock, state, delay, actual = self._clock, self._motion.predict(), self._motion.delay, self._motion.state
-        assert actual is not None
-        self._driver.show(state, self._obstacles.places, delay or 0.0)
-        if self._seen.is_blind:
-            return STOP, "blind"
-        if goal is None:
-            return STOP, "waiting"
-        step = min(clock.step, LONGEST_PERIOD)
-        period = max(self._dt, step)
-        reaction_time = period + SLACK_TIME + (ASSUMED_DELAY if delay is None else 0.0)
-        course = self._router.course(goal, state.position, state.heading, self._points, step)
-        way = goal.end, course.waypoint, course.remaining
-        now = Situation(clock.time, state, actual.heading, *way, self._points, step, reaction_time, lambda: self.route)
-        is_there = course.is_last_leg and self._has_reached(goal.end, actual.position, state.position)
-        if is_there or (self._alignment and self._alignment.is_under_way(goal.end, state.position)):
-            return self._align(now, goal.heading)
-        wanted, status = self._driver.wanted(now)
-        if status == "arrived" and abs(state.position - actual.position) > self._driver.tolerance / 2:
-            status = "moving"  # on commands that are still under way
-        if status == "arrived" and goal.heading is not None:
-            return self._align(now, goal.heading)
-        command, held = self._driver.check(now, wanted if wanted == STOP else self._filter.apply(wanted, now))
-        return command, held or status
+        if perception.seen.is_blind or goal is None:
+            self._base.show(perception)  # for `distances`
+            return STOP, "blind" if perception.seen.is_blind else "waiting"
+        self._router.goal = goal
+        decision = self._pipeline.step()
+        while self._uncompiled:  # else the first mover would have to wait for the compiler
+            self._uncompiled.pop().best_twist(self._base.team, 0, BOT, 0j)
+        return decision
 
-    def _has_reached(self, goal: complex, position: complex, predicted: complex) -> bool:
-        """Once there, it takes more than noisy odometry to set off again."""
-        tolerance = self._driver.tolerance
-        stays = self._reached is not None and abs(goal - self._reached) < tolerance / 2
-        reached = max(abs(goal - position), abs(goal - predicted)) <= tolerance * (2 if stays else 1)
-        if reached or not (self._alignment and self._alignment.is_under_way(goal, predicted)):
-            self._reached = (self._reached if stays else goal) if reached else None
-        return reached
+    def _perceive(self, moved: np.ndarray) -> None:
+        self._base.show(self._perception)
 
-    def _align(self, now: Situation, heading: float | None) -> tuple[Command, str]:
-        if not self._alignment or (wanted := self._alignment.command(now, heading)) is None:
-            is_turning = heading is not None and abs(math.remainder(now.state.heading - now.heading, math.tau)) > FACING
-            return STOP, "aligning" if is_turning else "arrived"
-        command, held = self._driver.check(now, wanted)
-        if held in ("blocked", "unknown ahead"):
-            self._alignment.turn_back(wanted)
-        return command, held or "aligning"
+    def _route_of(self, world: int, body: int) -> np.ndarray:
+        return self._router.route
+
+    def _drive(self, actions: np.ndarray) -> tuple[Command, str]:
+        command, situation = self._base.command_of(actions), self._controller.situation
+        status = MOVING if situation is None else situation.status[0]
+        if command == STOP and status in (ARRIVED, ALIGNING):
+            return STOP, str(STATUSES[status])
+        if command == STOP and status == MOVING and situation is not None and situation.wanted.any():
+            status = BLOCKED
+        return self._base.limited(command), str(STATUSES[status])
 
 
 def _refuse_repeats(given: dict[str, Any]) -> None:
-    defaults = {"max_speed": 1.0, "max_acceleration": math.inf, "mount": (0j, 0.0), "upside_down": False}
     for name, value in given.items():
-        if not np.array_equal(value, defaults.get(name)):  # type: ignore[arg-type]
+        if value is not None:
             raise NavgymError(f"The robot gives {name}, so leave that keyword out, or change it in the robot.")
 
 
-def _outline_of(robot: Robot | None, radius: float) -> Outline:
-    if robot is None:
-        return Outline(np.zeros(1, complex), radius, radius)
-    return Outline(robot.corners, float(robot.rounding), robot.outer_radius)
+def _no_faster_than(robot: Robot, max_speed: float | None) -> Robot:
+    if max_speed is None:
+        return robot
+    require_positive("max_speed", max_speed)
+    ahead, back = min(robot.max_speed, max_speed), min(robot.max_reverse_speed, max_speed)
+    return dataclasses.replace(robot, max_speed=ahead, max_reverse_speed=back)
+
+
+def _base_of_robot(controller: Any, robot: Robot, **common: Any) -> Base:
+    if robot.drive_kind == "wheeled":
+        return WheeledBase(controller, robot, **common)
+    limits = {"max_speed": robot.max_speed, "max_acceleration": robot.max_acceleration}
+    settings = DiscSettings(radius=robot.outer_radius, drive="holonomic", **limits, **common)
+    return HolonomicBase(DiscView(controller, settings), robot.outline)
+
+
+def _round_base(controller: Any, settings: DiscSettings, sensor: Mount) -> Base:
+    """One that turns is a round Robot like any other. Only its controller takes it for a disc."""
+    view = DiscView(controller, settings)
+    if not view.team.drive_kind.turns:
+        return HolonomicBase(view, None)
+    robot = Robot(
+        radius=view.radius,
+        max_speed=view.max_speed,
+        max_turn_rate=view.max_turn_rate,
+        max_acceleration=view.max_acceleration,
+        lidar={"mount": (sensor.place.real, sensor.place.imag, sensor.yaw)},
+    )
+    return WheeledBase(view, robot, settings.dt, view.clearance, view.tolerance)

@@ -44,11 +44,10 @@ class Traces(NamedTuple):
 
 
 class LaserReader:
-    """Makes `worlds` show the points of each scan: as thin pillars, or as discs where they move."""
+    """Finds the points of each bot's scans, and shows them in its world: as thin pillars, or as discs if they move."""
 
-    def __init__(self, worlds: LocalWorlds, scale: float = 1.0) -> None:
-        """`scale` is the real metres in one of the worlds'."""
-        self.worlds, self._scale, self._count = worlds, scale, len(worlds.team)
+    def __init__(self, count: int) -> None:
+        self._count = count
         self._now, self._before = self._blank(0), self._blank(0)
 
     def forget(self, mask: np.ndarray) -> None:
@@ -62,9 +61,14 @@ class LaserReader:
         self._now.angles[:], self._now.sensor[:], self._now.heading[:] = sweep.angles, sweep.sensor, sweep.heading
         _trace(sweep, self._now, self._before)
 
-    def show(self, remembered: np.ndarray = NO_POINTS, lead: float = 0.0) -> None:
-        """Fill the worlds with the points as they will be in `lead` seconds, and with some `remembered` ones."""
-        self.worlds.fill(_add_obstacles, self._now, remembered, float(lead), self._scale)
+    def show(
+        self, worlds: LocalWorlds, remembered: np.ndarray = NO_POINTS, lead: float = 0.0, scale: float = 1.0
+    ) -> None:
+        """Fill the worlds with the points as they will be in `lead` seconds, and with some `remembered` ones.
+
+        `scale` is the real metres in one of the worlds'.
+        """
+        worlds.fill(_add_obstacles, self._now, remembered, float(lead), scale)
 
     def clusters(self, world: int) -> np.ndarray:
         return self._now.clusters[world, : self._now.cluster_count[world]]
@@ -86,11 +90,11 @@ class LaserReader:
         order = (np.arange(len(ranges)) + _first_beam(ranges)) % len(ranges)
         return order[ranges[order] < np.inf]
 
-    def sweep_known(self, scan: Scan) -> None:
+    def sweep_known(self, worlds: LocalWorlds, scan: Scan) -> None:
         """Sweep the fans, and cut short the headings that no beam reports on."""
-        self.worlds.sweep(scan)
+        worlds.sweep(scan)
         if len(self._now.angles):
-            _shorten_blind(scan, self._now, self.worlds.team.heading - self._now.heading)
+            _shorten_blind(scan, self._now, worlds.team.heading - self._now.heading)
 
     def _blank(self, beams: int) -> Traces:
         shape = (self._count, beams)

@@ -11,7 +11,7 @@ import numpy as np
 
 from navgym.errors import NavgymError
 from navgym.robot import load_robot
-from navgym_agents.pilot.control_loop import Twist
+from navgym_agents.pilot.arguments import Twist
 from navgym_agents.pilot.laser.pilot import ScanPilot
 
 CONTROLLERS = {None: "general-diffdrive", "wheeled": "general-robot", "holonomic": "general"}  # by the robot's drive

@@ -1,4 +1,4 @@
-"""From the caller's goal to the waypoint that a controller heads for. Places are complex numbers."""
+"""ScanPilot's route stage, from the caller's goal to a waypoint. Places are complex numbers."""
 
 import math
 import reprlib
@@ -8,10 +8,12 @@ import numpy as np
 
 from navgym.errors import NavgymError
 from navgym.geometry import as_complex, as_pairs, dot, unit
-from navgym.memory import SCAN_PERIOD, Memory, Mobility, Scans
-from navgym.navmesh import Guide, NavMesh, Path
-from navgym_agents.pilot.control_loop import as_numbers
-from navgym_agents.pilot.laser.reader import LaserReader
+from navgym.memory import SCAN_PERIOD, Memory, Scans
+from navgym.navmesh import NavMesh, Path
+from navgym.navmesh.navigator import Navigator
+from navgym_agents.pilot.arguments import as_numbers
+from navgym_agents.pilot.laser.base import Base
+from navgym_agents.pilot.laser.perception import ScanPerception
 from navgym_agents.pilot.laser.view import near_any
 
 LEAST_REACH, REACH_TIME = 0.5, 0.5  # metres, and seconds at top speed, from a path's point at which it is passed
@@ -34,6 +36,7 @@ class Course(NamedTuple):
     waypoint: complex
     remaining: float  # metres to the end, by way of the waypoint
     is_last_leg: bool  # no other point of the caller's lies ahead
+    is_direct: bool  # the end comes next
 
 
 def as_goal(value: Any) -> Goal | None:
@@ -53,62 +56,81 @@ def as_goal(value: Any) -> Goal | None:
 class ScanRouter:
     """The path's next point is the navmesh's goal, and the navmesh's next corner is the memory's."""
 
-    def __init__(self, mobility: Mobility, memory: Any, navmesh: Any) -> None:
+    goal: Goal  # set it before each call
+    course: Course  # of the last call
+
+    def __init__(self, base: Base, perception: ScanPerception, memory: Any, navmesh: Any) -> None:
         if memory not in (True, False):
             raise NavgymError(f"memory must be True or False, not {reprlib.repr(memory)}.")
         if not isinstance(navmesh, NavMesh | None):
             raise NavgymError(f"navmesh must be a navgym.NavMesh in the odometry's frame, not {reprlib.repr(navmesh)}.")
-        self._mobility, self._memory = mobility, Memory(1) if memory else None
-        self._guide = None
+        self._base, self._perception = base, perception
+        self._memory = Memory(1) if memory else None
+        self._navigator = None
         if navmesh is not None:
             roomy = NavMesh(navmesh.level, navmesh.radius + MESH_MARGIN, body=navmesh.body)
-            self._guide = Guide([(roomy, navmesh)], 1)
+            self._navigator = Navigator((roomy, navmesh), 1)
         self._path = ViaPoints(np.empty(0, complex))
-        self._reach = max(LEAST_REACH, 2 * mobility.radius, REACH_TIME * mobility.max_speed)
+        self._reach = max(LEAST_REACH, 2 * base.mobility.radius, REACH_TIME * base.mobility.max_speed)
         self.forget()
 
     def forget(self) -> None:
         """All that was seen, but not how much of the path is done."""
-        self._mesh_goal: complex | None = None
+        if self._navigator is not None:
+            self._navigator.reset()
         self._is_routed, self._sensed_at = False, -math.inf
         if self._memory is not None:
-            self._memory.reset(FIRST, self._mobility)
+            self._memory.reset(FIRST, self._base.mobility)
 
-    def sense(self, reader: LaserReader, still: np.ndarray, range_max: float, noise: float, time: float) -> None:
-        """Remember the reader's scan. `still` marks its points that do not move."""
-        if self._memory is None or time < self._sensed_at + SCAN_PERIOD - 1e-3:
+    def remember(self) -> None:
+        """Put the newest scan in the memory, unless it has had one of late."""
+        perception = self._perception
+        if (
+            self._memory is None
+            or not perception.has_scan
+            or perception.scanned_at < self._sensed_at + SCAN_PERIOD - 1e-3
+        ):
             return
-        view, self._sensed_at = reader.view(0), time
+        self._sensed_at = perception.scanned_at
+        view = perception.reader.view(0)
         moving = np.zeros((1, len(view.ranges)), bool)
-        if not still.all():
-            moving[0, reader.beams(0)] = ~still
-        sensor, heading, reach, noises = (np.array([each]) for each in (*view[:2], float(range_max), noise))
-        self._memory.sense(Scans(FIRST, sensor, heading, view.angles, view.ranges[None], moving, reach, noises))
+        if not perception.is_still.all():
+            moving[0, perception.reader.beams(0)] = ~perception.is_still
+        given = (view.sensor, view.heading, float(perception.range_max), perception.settings.noise)
+        sensor, heading, reach, noise = (np.array([each]) for each in given)
+        self._memory.sense(Scans(FIRST, sensor, heading, view.angles, view.ranges[None], moving, reach, noise))
 
     def cancel(self) -> None:
         self._path, self._is_routed = ViaPoints(np.empty(0, complex)), False
 
-    def course(self, goal: Goal, position: complex, heading: float, obstacles: np.ndarray, elapsed: float) -> Course:
+    def __call__(self, moved: np.ndarray) -> None:
+        perception, goal, position = self._perception, self.goal, self._perception.state.position
         if not np.array_equal(goal.points, self._path.points):
             self._path = ViaPoints(goal.points, position)
-        path, self._is_routed = self._path, True
-        path.advance(position, self._reach, obstacles, self._mobility.radius)
+        self._is_routed = True
+        path = self._path
+        path.advance(position, self._reach, perception.points, self._base.mobility.radius)
         waypoint, beyond = complex(path.points[path.next]), float(path.left[path.next])
-        if self._guide is not None:
-            waypoint, further = self._on_mesh(self._guide, position, waypoint)
+        if self._navigator is not None:
+            waypoint, further = _on_mesh(self._navigator, position, waypoint)
             beyond += further
         distance = abs(waypoint - position)
         if self._memory is not None:
-            trip = [np.array([each]) for each in (position, heading, waypoint, elapsed, True)]
+            trip = [
+                np.array([each]) for each in (position, perception.state.heading, waypoint, perception.period, True)
+            ]
             waypoint, distance = (each.item() for each in self._memory.guide(*trip))
-        return Course(waypoint, distance + beyond, path.next == len(path.points) - 1)
+        remaining = distance + beyond
+        is_direct = waypoint == goal.end and remaining < abs(goal.end - position) + 1e-6
+        self.course = Course(waypoint, remaining, path.next == len(path.points) - 1, is_direct)
+        self._base.aim(goal.end, waypoint, remaining)
 
     @property
     def route(self) -> np.ndarray:
         if not self._is_routed:
             return np.empty((0, 2))
         route = as_pairs(self._path.points[self._path.next :])
-        for planner in (self._guide, self._memory):
+        for planner in (self._navigator.guide if self._navigator else None, self._memory):
             route = route if planner is None else np.vstack([planner.route(0)[:-1], route])
         return route
 
@@ -116,20 +138,17 @@ class ScanRouter:
     def remembered(self) -> np.ndarray:
         return np.empty((0, 2)) if self._memory is None else self._memory.points(0)
 
-    def _on_mesh(self, guide: Guide, position: complex, goal: complex) -> tuple[complex, float]:
-        """The next corner, and the length from there on."""
-        here = [(position.real, position.imag)]
-        if goal != self._mesh_goal:
-            self._mesh_goal = goal
-            guide.assign(FIRST, FIRST, here, [(goal.real, goal.imag)])
-        waypoints, remaining = guide.update(here)
-        corner = complex(*waypoints[0])
-        if abs(corner - position) < MESH_LOOKAHEAD:  # a waypoint at its feet would slow the robot down
-            points = np.append(position, as_complex(guide.route(0)))
-            corner = complex(np.interp(MESH_LOOKAHEAD, np.abs(np.diff(points, prepend=position)).cumsum(), points))
-        if abs(corner - goal) < 1e-6:
-            return goal, 0.0
-        return corner, max(float(remaining[0]) - abs(corner - position), 0.0)
+
+def _on_mesh(navigator: Navigator, position: complex, goal: complex) -> tuple[complex, float]:
+    """The next corner, and the length from there on."""
+    waypoints, remaining = navigator.aim(np.array([position]), np.array([goal]))
+    corner = complex(waypoints[0])
+    if abs(corner - position) < MESH_LOOKAHEAD:  # a waypoint at its feet would slow the robot down
+        points = np.append(position, as_complex(navigator.guide.route(0)))
+        corner = complex(np.interp(MESH_LOOKAHEAD, np.abs(np.diff(points, prepend=position)).cumsum(), points))
+    if abs(corner - goal) < 1e-6:
+        return goal, 0.0
+    return corner, max(float(remaining[0]) - abs(corner - position), 0.0)
 
 
 class ViaPoints:

@@ -16,7 +16,7 @@ SEEN_PAST = 0.1  # metres beyond a track's centre
 def followed(tracks: np.ndarray, movers: np.ndarray, view: PosedScan, elapsed: float) -> np.ndarray:
     """The tracks after a scan with these movers, both MOVER arrays. A track ends when the scan sees through it."""
     if not len(tracks):
-        return movers
+        return movers.copy()
     tracks, movers = tracks.copy(), movers.copy()
     tracks["centre"] += elapsed * tracks["velocity"]
     tracks["unseen_for"] += elapsed

@@ -11,8 +11,8 @@ from navgym.errors import NavgymError, require_positive
 from navgym.level.barriers import Barriers
 from navgym.level.edges import Stop
 from navgym.level.level import Level, Region, polygons_of
-from navgym_agents.pilot.space.planning.planner import Planner
-from navgym_agents.pilot.space.planning.walls import SEGMENT
+from navgym.planning.segments import SEGMENT
+from navgym_agents.pilot.space.planner import Planner
 from navgym_agents.pilot.space.shapes import STATIC, corners_of
 
 LEAST_THICKNESS = 1e-5  # of the space's extent, which a segment without a radius is given

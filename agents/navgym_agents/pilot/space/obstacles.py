@@ -43,7 +43,7 @@ class Placed(NamedTuple):
 
 
 @lean_kernel
-def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGround, board: np.ndarray) -> bool:
+def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGround, records: np.ndarray) -> bool:
     shapes, scale = nearby.shapes, terrain.metres_per_unit
     for world in range(len(nearby.bots)):
         clear_world(arrays, world)
@@ -58,7 +58,7 @@ def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGrou
                 continue
             corners = shapes.corners[int(outline.first) : int(outline.end)]
             if outline.peer >= 0:
-                _add_peer(arrays, world, outline, board[int(outline.peer)], scale)
+                _add_peer(arrays, world, outline, records[int(outline.peer)], scale)
             else:
                 _add_shape(arrays, world, outline, corners, terrain)
         for index in range(gather(terrain.ledges, 0, bot.real, bot.imag, terrain.reach, terrain.found)):

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from navgym.body import Body
 from navgym.errors import NavgymError
 from navgym.navmesh import NavMesh
-from navgym_agents.pilot.control_loop import Twist, per_bot
+from navgym_agents.loading import load_controller
+from navgym_agents.pilot.arguments import Twist, per_bot
 from navgym_agents.pilot.space.shapes import enclosing_radius
 from navgym_agents.pilot.space.shared import SharedSpace, shared_by
-from navgym_agents.pilot.space.squad import Member, Past, Setup, Squad
+from navgym_agents.pilot.space.squad import Member, Setup, Squad, SquadState
 from navgym_agents.pilot.space.terrain import compile_steps
 
 
@@ -24,11 +25,12 @@ class Pilot:
     Lengths and speeds are in the space's units. For a list of bodies, each may be one number or one per body.
 
     controller: a name such as "general" or "orca:margin=0.1", a run folder, a policy file or a controller.
+        It has the traffic rules and the shield, unless it is named as in "orca:shield=false".
     dt: the seconds between calls of `steer`. The default also suits more frequent calls.
     radius: by default that of the disc about the body's position that holds its shapes.
     units_per_metre: the scale at which the controller sees the space; by default one that it is at home in.
     navmesh: gives waypoints until the space changes. It is in the space's units or in metres; its radius tells which.
-    plan: whether a bot that meets a wall gets a path round the space's own fixed shapes.
+    plan: whether a bot gets a path round the space's own fixed shapes.
     drive: "holonomic" or "differential"; by default the policy's own.
     max_acceleration, max_turn_rate: what the game allows, for the controller to plan with.
     margin: added to the radius; by default 5 cm at the controller's scale.
@@ -52,7 +54,7 @@ class Pilot:
         max_turn_rate: ArrayLike | None = None,
         margin: ArrayLike | None = None,
         tolerance: ArrayLike | None = None,
-        hazards: Iterable[pymunk.Shape] = (),
+        hazards: Iterable[pymunk.Shape] | None = None,
         steps: Mapping[pymunk.Shape, float] | None = None,
         plan: bool = True,
     ) -> None:
@@ -66,13 +68,17 @@ class Pilot:
         self._single, self._usual = not isinstance(body, Iterable), members[0]
         self._shared: SharedSpace | None = shared_by(space)
         self._squad: Squad | None = None
-        self._past: Past | None = None  # of a copy that has yet to join its space
+        self._state: SquadState | None = None  # of a copy that has yet to join its space
         with self._shared.lock:
-            self._regroup(Setup(space, controller, dt, drive, units_per_metre, navmesh, bool(plan)), members, None)
-            if steps is not None or hazards != ():
-                self.mark(hazards, steps)
+            self._regroup(
+                Setup(space, load_controller(controller), dt, drive, units_per_metre, navmesh, bool(plan)),
+                members,
+                None,
+            )
+            if steps is not None or hazards is not None:
+                self.mark(() if hazards is None else hazards, steps)
             if self._squad and navmesh is not None and len(space.shapes) > sum(len(b.shapes) for b in self.bodies):
-                self._squad.find_ways()  # now, so that any warning comes from this call
+                self._squad.wayfinder.prepare()  # now, so that any warning comes from this call
 
     @property
     def units_per_metre(self) -> float:
@@ -90,6 +96,12 @@ class Pilot:
             statuses = self._squad.statuses() if self._squad else []
         return statuses[0] if self._single else statuses
 
+    @property
+    def filters(self) -> list[str]:
+        """The names of those that follow the controller, in order."""
+        with self._lock():
+            return self._squad.controller.names(self._squad.bots.drive) if self._squad else []
+
     def steer(self, goal: Any) -> Any:
         """The velocity to give the body, as a Vec2d; for a differential drive, a Twist (speed, turn_rate).
 
@@ -99,7 +111,7 @@ class Pilot:
         with self._lock():
             if self._squad is None:
                 return np.empty((0, 2))
-            commands, turns = self._squad.steer(goal), self._squad.loop.worlds.team.drive_kind.turns
+            commands, turns = self._squad.steer(goal), self._squad.bots.team.drive_kind.turns
         return (Twist if turns else pymunk.Vec2d)(*commands[0].tolist()) if self._single else commands
 
     def add(
@@ -153,10 +165,10 @@ class Pilot:
         ledges = compile_steps(steps, Body(step_height=step_height, safe_drop=safe_drop), self.units_per_metre)
         with self._lock():
             setup = self._setup._replace(hazards=tuple(hazards), floors=tuple(steps), ledges=ledges)
-            past = self._remember()
-            if past and past.ways and (setup.hazards != self._setup.hazards or steps or self._setup.floors):
-                past = past._replace(ways=past.ways._replace(routes=None))
-            self._regroup(setup, self._members, past)
+            state = self._remember()
+            if state and state.ways and (setup.hazards != self._setup.hazards or steps or self._setup.floors):
+                state = state._replace(ways=state.ways._replace(routes=None))
+            self._regroup(setup, self._members, state)
 
     def reset(self) -> None:
         """Forget the last command, the route and the controller's memory, as after a teleport."""
@@ -166,27 +178,27 @@ class Pilot:
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock():
-            return vars(self) | {"_shared": None, "_squad": None, "_past": self._remember()}
+            return vars(self) | {"_shared": None, "_squad": None, "_state": self._remember()}
 
     def _lock(self) -> Any:
         """That of the space. A copy joins its space only now, when that is sure to be whole."""
         if self._shared is None:
             self._shared = shared_by(self._setup.space)
             with self._shared.lock:
-                self._regroup(self._setup, self._members, self._past)
+                self._regroup(self._setup, self._members, self._state)
         return self._shared.lock
 
-    def _remember(self, rows: Any = slice(None)) -> Past | None:
-        return self._squad.past(rows) if self._squad else None
+    def _remember(self, rows: Any = slice(None)) -> SquadState | None:
+        return self._squad.state(rows) if self._squad else None
 
-    def _regroup(self, setup: Setup, members: list[Member], past: Past | None) -> None:
+    def _regroup(self, setup: Setup, members: list[Member], state: SquadState | None) -> None:
         """After an error, all is as it was."""
         if len({member.body for member in members}) < len(members):
             raise NavgymError("A pilot can steer each body only once, but was given one twice.")
-        squad = Squad(shared_by(setup.space), setup, members, past) if members else None
+        squad = Squad(shared_by(setup.space), setup, members, state) if members else None
         self._setup: Setup = squad.setup if squad else setup
         self._members: list[Member] = members
-        self._squad, self._past = squad, None
+        self._squad, self._state = squad, None
 
 
 def _as_bodies(body: Any) -> list[pymunk.Body]:

@@ -14,7 +14,7 @@ EVERYTHING = pymunk.ShapeFilter()
 # Of the origin of a body's frame, in the space's units.
 MOTION = np.dtype([("origin", "c16"), ("velocity", "c16"), ("angle", "f8"), ("spin", "f8")])
 # A circle, segment or convex polygon: corners[first:end] in its body's frame, grown by `radius`, and its bounding box.
-# `peer` is its body's row on the board, or NO_PEER.
+# `peer` is its body's row of the traffic records, or NO_PEER.
 OUTLINE = np.dtype(
     MOTION.descr
     + [(name, "f8") for name in ("radius", "first", "end", "body_type", "peer", "left", "bottom", "right", "top")]

@@ -9,16 +9,18 @@ import numpy as np
 import pymunk
 
 from navgym.navmesh import NavMesh
-from navgym_agents.pilot.board import Board
-from navgym_agents.pilot.space.planning.fixed_shapes import FixedShapes
-from navgym_agents.pilot.space.planning.planner import Planner
+from navgym_agents.pilot.space.fixed_shapes import FixedShapes
+from navgym_agents.pilot.space.planner import Planner
 from navgym_agents.pilot.space.reader import ShapeCache
+from navgym_agents.pilot.space.roster import SharedRecords
 
 
 class SharedSpace:
     def __init__(self, space: pymunk.Space) -> None:
-        self.space, self.lock, self.board = space, threading.RLock(), Board()
-        self.peers: dict[pymunk.Body, int] = {}  # each piloted body's row on the board
+        self.space = space
+        self.lock = threading.RLock()
+        self.records = SharedRecords()
+        self.peers: dict[pymunk.Body, int] = {}  # each piloted body's row of the records
         self.cache = ShapeCache(space, self.peers)
         self._planners: weakref.WeakValueDictionary[Hashable, Planner] = weakref.WeakValueDictionary()
         self._updated_in = -1

@@ -8,17 +8,22 @@ import pymunk
 
 from navgym.body.drives import DISC_DRIVES
 from navgym.errors import NavgymError
+from navgym.filters import Dodge, Shield, Traffic
 from navgym.level.barriers import Barriers, compile_edges
 from navgym.navmesh import NavMesh
-from navgym_agents.pilot.control_loop import ControlLoop, as_goals
+from navgym.pipeline import PILOT_FILTERS, Filtered, Pipeline, switches_of
+from navgym.status import ARRIVED, BLOCKED, STATUSES
+from navgym_agents.pilot.arguments import as_goals
+from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
 from navgym_agents.pilot.local_worlds import BOT
 from navgym_agents.pilot.space.levels import as_segments
-from navgym_agents.pilot.space.obstacles import MarkedGround, add_obstacles
-from navgym_agents.pilot.space.planning.router import Marks
-from navgym_agents.pilot.space.reader import SpaceReader
+from navgym_agents.pilot.space.perception import SpacePerception
+from navgym_agents.pilot.space.roster import PilotRoster
+from navgym_agents.pilot.space.router import Marks
 from navgym_agents.pilot.space.shared import SharedSpace
 from navgym_agents.pilot.space.wayfinding import Wayfinder, Ways
 
+WHEEL_SKIN = 0.03  # of the radius; a game may move a wheeled body straight ahead and then turn it
 TIMES = ("now", "then", "ticket", "claim", "yields_until", "insists_until")  # in a traffic record
 
 
@@ -47,10 +52,10 @@ class Member(NamedTuple):
     tolerance: float | None
 
 
-class Past(NamedTuple):
+class SquadState(NamedTuple):
     """What the first members of a new squad carry over."""
 
-    bots: np.ndarray
+    records: np.ndarray  # of the traffic rules
     commands: np.ndarray
     rng_counter: np.ndarray
     was_in_space: np.ndarray
@@ -60,95 +65,104 @@ class Past(NamedTuple):
 
 
 class Squad:
-    def __init__(self, shared: SharedSpace, setup: Setup, members: list[Member], past: Past | None) -> None:
+    """Builds the pipeline, and adapts its input and its units."""
+
+    def __init__(self, shared: SharedSpace, setup: Setup, members: list[Member], state: SquadState | None) -> None:
         self._shared, self._bodies = shared, [member.body for member in members]
         self._rows: dict[pymunk.Body, int] = {}
-        self.loop = loop = ControlLoop(
-            setup.controller,
-            len(members),
-            dt=setup.dt,
-            drive=setup.drive,
-            units_per_metre=setup.units_per_metre,
-            board=shared.board,
-            **{name: [getattr(member, name) for member in members] for name in Member._fields[1:]},
-        )
-        if loop.drive not in DISC_DRIVES:
+        own = {name: [getattr(member, name) for member in members] for name in Member._fields[1:]}
+        settings = DiscSettings(dt=setup.dt, drive=setup.drive, units_per_metre=setup.units_per_metre, **own)
+        self.bots = bots = DiscBots(setup.controller, len(members), settings)
+        if bots.drive not in DISC_DRIVES:
             raise NavgymError("A wheeled Robot reads a lidar, so it needs ScanPilot; in a game use general-diffdrive.")
-        self.setup = setup._replace(controller=loop.controller, units_per_metre=loop.scale)
-        self._rows = dict(zip(self._bodies, loop.rows.tolist(), strict=True))
-        shared.peers |= self._rows
+        self.setup = setup._replace(units_per_metre=bots.scale)
+        self.roster = PilotRoster(shared.records, bots)
 
-        ledges = compile_edges([]) if setup.ledges is None else setup.ledges
-        reach = loop.fan.range + float(loop.radius.max() + loop.margin.max())
-        self._terrain = MarkedGround(1 / loop.scale, reach, ledges, np.zeros(len(ledges.barriers), np.int64))
-        self._reader = SpaceReader(shared.cache, self._bodies)
-        self._reader.mark(setup.hazards, setup.floors)
+        team, turns = bots.team, bots.team.drive_kind.turns
+        if turns:
+            team.bodies.radius[:, BOT] *= 1 + WHEEL_SKIN
         # Noise that differs from bot to bot ends the stand-offs of velocity obstacles.
         self._rng_counter = np.array([abs(hash(tuple(body.position))) for body in self._bodies], np.uint64)
-        loop.worlds.team.rng_counter, loop.worlds.team.breaks_symmetry = self._rng_counter, True
+        team.rng_counter = self._rng_counter
+        team.breaks_symmetry = True
+        self._to_units = np.array([bots.scale, 1.0 if turns else bots.scale])
         self._was_in_space = np.zeros(len(members), bool)
-        self._wayfinder: Wayfinder | None = None
-        if past is not None:
-            self._resume(past)
+
+        ledges = compile_edges([]) if setup.ledges is None else setup.ledges
+        marks = Marks(frozenset(setup.hazards), frozenset(setup.floors)).with_segments(as_segments(ledges, bots.scale))
+        perception = SpacePerception(shared, self._bodies, bots, self.roster.rows, ledges)
+        perception.reader.mark(setup.hazards, setup.floors)
+        self.wayfinder = Wayfinder(
+            shared, self._bodies, bots, self.roster, perception, marks, setup.navmesh, setup.plans
+        )
+        filters = [Traffic(self.roster), Shield(), Dodge()]
+        self.controller = Filtered(bots.controller, switches_of(setup.controller), PILOT_FILTERS, filters)
+        self._has_traffic = "traffic" in self.controller.names(bots.drive)
+        self.pipeline = Pipeline(team, perception, self.wayfinder, team.move, self.controller)
+
+        self.reset()
+        self._rows = dict(zip(self._bodies, self.roster.rows.tolist(), strict=True))
+        shared.peers |= self._rows
+        if state is not None:
+            self._resume(state)
 
     def __del__(self) -> None:
         # Not weakref.finalize, which would hold the space, and with it a pilot that the game keeps on a body.
         self._shared.withdraw(self._rows)
 
     def steer(self, goal: Any) -> np.ndarray:
-        loop, shared = self.loop, self._shared
-        goals, removed, reads = as_goals(goal, len(self._bodies)), self._removed(), shared.cache.reads
+        goals, removed = as_goals(goal, len(self._bodies)), self._removed()
         if removed:
             goals[removed] = math.nan
-        if shared.peers.get(self._bodies[0]) != loop.rows[0]:  # another pilot has had the same body
-            shared.peers |= self._rows
-        nearby = self._reader.read_nearby(self._terrain.reach * loop.scale)
-        loop.worlds.fill(add_obstacles, nearby, self._terrain, shared.board.bots)
+        if self._shared.peers.get(self._bodies[0]) != self.roster.rows[0]:  # another pilot has had the same body
+            self._shared.peers |= self._rows
         self._rng_counter += 1
-        commands = loop.pursue(self.find_ways().aim(goals, shared.cache.reads - reads))
+        self.wayfinder.goals = goals
+        self.pipeline.step()
+        commands = self.bots.team.bodies.commands[:, BOT, 0] * self._to_units
+        if not self._has_traffic:
+            commands[np.isnan(goals)] = 0.0
         if removed:
             commands[removed] = 0.0
         return commands
 
     def statuses(self) -> list[str]:
-        statuses = self.loop.status
-        for row in np.flatnonzero(self._wayfinder.cut_off()).tolist() if self._wayfinder else ():
-            statuses[row] = "blocked" if statuses[row] == "arrived" else statuses[row]
-        for row in self._removed():
-            statuses[row] = "blocked"
-        return statuses
+        codes = self._shared.records.bots["status"][self.roster.rows]
+        if not self._has_traffic:
+            codes[self.bots.team.aims.remaining[:, BOT] <= self.bots.tolerance] = ARRIVED
+        codes[self.wayfinder.cut_off() & (codes == ARRIVED)] = BLOCKED
+        codes[self._removed()] = BLOCKED
+        return STATUSES[codes].tolist()
 
     def reset(self) -> None:
-        self.loop.reset()
-        if self._wayfinder is not None:
-            self._wayfinder.reset()
+        self.bots.team.bodies.commands[:] = 0.0
+        self.controller.reset(np.ones(len(self._bodies), bool))
+        self.wayfinder.reset()
 
-    def find_ways(self) -> Wayfinder:
-        """Made when first needed, since a game may build its level after its pilots."""
-        if self._wayfinder is None:
-            setup, ledges = self.setup, as_segments(self._terrain.ledges, self.loop.scale)
-            marks = Marks(frozenset(setup.hazards), frozenset(setup.floors)).with_segments(ledges)
-            self._wayfinder = Wayfinder(self._shared, self._bodies, self.loop, marks, setup.navmesh, setup.plans)
-        return self._wayfinder
-
-    def past(self, rows: Any) -> Past:
-        loop, ways = self.loop, self._wayfinder.past(rows) if self._wayfinder else None
-        own = (loop.board.bots[loop.rows], loop.worlds.team.bodies.commands[:, BOT], self._rng_counter)
-        return Past._make(
-            [*(table[rows].copy() for table in (*own, self._was_in_space)), loop.now, loop.interval, ways]
+    def state(self, rows: Any) -> SquadState:
+        return SquadState(
+            records=self._shared.records.bots[self.roster.rows][rows].copy(),
+            commands=self.bots.team.bodies.commands[rows, BOT].copy(),
+            rng_counter=self._rng_counter[rows].copy(),
+            was_in_space=self._was_in_space[rows].copy(),
+            now=self.roster.now,
+            interval=self.roster.interval,
+            ways=self.wayfinder.ways(rows),
         )
 
-    def _resume(self, past: Past) -> None:
-        loop, known, bots = self.loop, slice(len(past.bots)), past.bots.copy()
-        if loop.board.now == 0:  # a copy keeps its clock, since other rounding would tip the rules' timers
-            loop.now = loop.board.now = past.now
+    def _resume(self, state: SquadState) -> None:
+        roster, known, records = self.roster, slice(len(state.records)), state.records.copy()
+        if roster.shared.now == 0:  # a copy keeps its clock, since other rounding would tip the rules' timers
+            roster.now = roster.shared.now = state.now
         for name in TIMES:
-            bots[name] += loop.now - past.now
-        loop.board.bots[loop.rows[known]], loop.interval = bots, past.interval
-        loop.worlds.team.bodies.commands[known, BOT] = past.commands
-        self._rng_counter[known], self._was_in_space[known] = past.rng_counter, past.was_in_space
-        if past.ways is not None:
-            self.find_ways().resume(past.ways)
+            records[name] += roster.now - state.now
+        roster.shared.bots[roster.rows[known]] = records
+        roster.interval = state.interval
+        self.bots.team.bodies.commands[known, BOT] = state.commands
+        self._rng_counter[known] = state.rng_counter
+        self._was_in_space[known] = state.was_in_space
+        if state.ways is not None:
+            self.wayfinder.resume(state.ways)
 
     def _removed(self) -> list[int]:
         """The rows of the bodies that the game has taken out of the space."""

@@ -1,4 +1,4 @@
-"""The parts of a game that pymunk does not know: floor heights, and routes on a navmesh."""
+"""The parts of a game that pymunk does not know: floor heights, and a navmesh at its scale."""
 
 import dataclasses
 import math
@@ -13,7 +13,7 @@ from navgym.errors import NavgymError
 from navgym.level.barriers import Barriers, compile_edges
 from navgym.level.level import Level, Region
 from navgym.level.terrain import height_edges
-from navgym.navmesh import Guide, NavMesh
+from navgym.navmesh import NavMesh
 from navgym.navmesh.fallback import PATH_MARGIN, fallback_meshes
 from navgym_agents.pilot.space.shapes import corners_of
 
@@ -37,29 +37,8 @@ def _footprint(shape: pymunk.Shape, units_per_metre: float) -> shapely.Geometry:
     return shapely.set_precision(area, SNAP)
 
 
-class Navigator:
-    """Waypoints in metres, planned anew for each bot whose goal changes."""
-
-    def __init__(self, navmesh: NavMesh, count: int, radius: float, margin: float, units_per_metre: float) -> None:
-        self.meshes = _meshes(navmesh, radius, margin, units_per_metre)
-        self._guide = Guide([self.meshes], count)
-        self._goals = np.full((count, 2), np.nan)
-
-    def reset(self) -> None:
-        self._goals[:] = np.nan
-
-    def aim(self, positions: np.ndarray, goals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A bot whose goal is NaN is led to where it is."""
-        goals = np.where(np.isnan(goals).any(axis=1, keepdims=True), positions, goals)
-        changed = np.flatnonzero((goals != self._goals).any(axis=1))
-        self._guide.assign(changed, np.zeros(len(changed), int), positions[changed], goals[changed])
-        self._goals[:] = goals
-        waypoints, remaining = self._guide.update(positions)
-        return np.ascontiguousarray(waypoints), remaining
-
-
-def _meshes(navmesh: NavMesh, radius: float, margin: float, units_per_metre: float) -> Sequence[NavMesh]:
-    """In metres, from the widest margin to none. Pilots of one size share them."""
+def meshes_in_metres(navmesh: NavMesh, radius: float, margin: float, units_per_metre: float) -> Sequence[NavMesh]:
+    """From the widest margin to none. Pilots of one size share them."""
     in_metres = navmesh.radius > 0 and _ratio(navmesh.radius, radius) < _ratio(navmesh.radius, radius * units_per_metre)
     factor = 1.0 if in_metres else 1 / units_per_metre
     level = navmesh.level.derived(("scaled", factor), lambda: _scaled(navmesh.level, factor))

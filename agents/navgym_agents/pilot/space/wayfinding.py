@@ -8,106 +8,121 @@ import numpy as np
 import pymunk
 
 from navgym.compiled import lean_kernel
-from navgym.geometry import as_complex, as_pairs
+from navgym.geometry import as_complex
 from navgym.level.barriers import compile_level
 from navgym.navmesh import NavMesh
-from navgym_agents.pilot.control_loop import Aim, ControlLoop
+from navgym.navmesh.navigator import Navigator
+from navgym_agents.pilot.disc_bots import DiscBots
 from navgym_agents.pilot.space.levels import compare
-from navgym_agents.pilot.space.planning.follow import Routes
-from navgym_agents.pilot.space.planning.router import Marks, SpaceRouter
+from navgym_agents.pilot.space.perception import SpacePerception
+from navgym_agents.pilot.space.roster import PilotRoster
+from navgym_agents.pilot.space.router import Marks, SpaceRouter
+from navgym_agents.pilot.space.routes import PlannedRoutes
 from navgym_agents.pilot.space.shared import SharedSpace
-from navgym_agents.pilot.space.terrain import Navigator
+from navgym_agents.pilot.space.terrain import meshes_in_metres
 
-FREE, WALLED, STALLED, LONG_STALLED = range(4)
+FREE, STALLED, LONG_STALLED = range(3)
 LONG_STALL = 3.0  # in the bot's tempo
 
 
 class Ways(NamedTuple):
-    routes: Routes | None
-    are_own: bool  # whether the bots follow these, rather than the navmesh or a straight line
+    routes: PlannedRoutes | None
+    are_own: bool  # whether the bots follow these, rather than the navmesh
 
 
 class Wayfinder:
+    """Pilot's route stage. Set `goals` before each call: complex, in the space's units, and NaN for none."""
+
     def __init__(
         self,
         shared: SharedSpace,
         bodies: Sequence[pymunk.Body],
-        loop: ControlLoop,
+        bots: DiscBots,
+        roster: PilotRoster,
+        perception: SpacePerception,
         marks: Marks,
         navmesh: NavMesh | None,
         plans: bool,
     ) -> None:
-        self._loop, radii = loop, loop.radius * loop.scale
-        self._holdups, self._looked_at = np.zeros(len(bodies), np.int64), np.zeros(len(bodies))
+        self._shared, self._bodies, self._bots = shared, bodies, bots
+        self._roster, self._perception = roster, perception
+        self._marks, self._navmesh, self._plans = marks, navmesh, plans
+        self._holdups = np.zeros(len(bodies), np.int64)
+        self._looked_at = np.zeros(len(bodies))
+        self._is_prepared = False
+        self.goals = np.full(len(bodies), complex(np.nan, np.nan))
         self.navigator: Navigator | None = None
+        self.router: SpaceRouter | None = None
+
+    def prepare(self) -> None:
+        """Read the space's fixed shapes. That waits until they are needed, as a game may build its level late."""
+        if self._is_prepared:
+            return
+        shared, bots, marks, navmesh = self._shared, self._bots, self._marks, self._navmesh
+        radii = bots.radius * bots.scale
         if navmesh is not None:
-            navigator = Navigator(
-                navmesh, len(bodies), float(loop.radius.max()), float(np.max(loop.margin)), loop.scale
-            )
+            meshes = meshes_in_metres(navmesh, float(bots.radius.max()), float(bots.margin.max()), bots.scale)
             if navmesh not in shared.comparisons:
-                mesh, planner = navigator.meshes[-1], SpaceRouter(shared, bodies[:1], radii[:1], marks).planners[0]
-                shared.comparisons[navmesh] = compare(
-                    mesh.level, compile_level(mesh.level, mesh.body), loop.scale, planner
-                )
-                _warn(shared.comparisons[navmesh][1], plans)
+                level, planner = meshes[-1].level, SpaceRouter(shared, self._bodies[:1], radii[:1], marks).planners[0]
+                shared.comparisons[navmesh] = compare(level, compile_level(level, meshes[-1].body), bots.scale, planner)
+                _warn(shared.comparisons[navmesh][1], self._plans)
             missing, complaint = shared.comparisons[navmesh]
-            if not (complaint and plans):
-                self.navigator, marks = navigator, marks.with_segments(missing)
-        self.router = SpaceRouter(shared, bodies, radii, marks) if plans else None
+            if not (complaint and self._plans):
+                self.navigator = Navigator(meshes, len(self._bodies))
+                marks = marks.with_segments(missing)
+        if self._plans:
+            self.router = SpaceRouter(shared, self._bodies, radii, marks)
+        self._is_prepared = True
 
     def reset(self) -> None:
         for part in (self.navigator, self.router):
             if part is not None:
                 part.reset()
 
-    def aim(self, goals: np.ndarray, shapes_read: int) -> Aim:
-        """`goals` are complex, in the space's units."""
-        router, scale, positions = self.router, self._loop.scale, as_complex(self._loop.worlds.team.position)
-        if router is not None:
-            self._watch(router, positions * scale, goals)
-            if self.navigator is None and router.is_needed:
-                routes = router.follow(positions * scale, goals, shapes_read)
-                return Aim(routes["end"] / scale, routes["waypoint"] / scale, routes["remaining"] / scale)
-        goals = goals / scale
-        if self.navigator is None:
-            return Aim(goals, goals, np.abs(goals - positions))
-        waypoints, remaining = self.navigator.aim(as_pairs(positions), as_pairs(goals))
-        return Aim(goals, as_complex(waypoints), remaining)
+    def __call__(self, moved: np.ndarray) -> None:
+        self.prepare()
+        worlds, scale = self._bots.worlds, self._bots.scale
+        positions = as_complex(worlds.team.position)
+        if self.router is not None:
+            self._watch(self.router, positions * scale)
+        goals = self.goals / scale
+        if self.navigator is not None:
+            worlds.aim(goals, *self.navigator.aim(positions, goals))
+        elif self.router is not None:
+            routes = self.router.follow(positions * scale, self.goals, self._perception.shapes_read)
+            worlds.aim(routes["end"] / scale, routes["waypoint"] / scale, routes["remaining"] / scale)
+        else:
+            worlds.aim(goals, goals, np.abs(goals - positions))
 
     def cut_off(self) -> np.ndarray:
-        return np.zeros(len(self._holdups), bool) if self.router is None else self.router.cut_off()
+        return np.zeros(len(self._bodies), bool) if self.router is None else self.router.cut_off()
 
-    def _watch(self, router: SpaceRouter, positions: np.ndarray, goals: np.ndarray) -> None:
-        """The navmesh is given up once a fixed shape changes, or stands where the navmesh leads."""
-        loop, by_navmesh = self._loop, self.navigator is not None
-        is_outdated = router.watch(looks=by_navmesh or router.is_needed)
-        if _find_holdups(loop.board.bots, loop.rows, self._looked_at, self._holdups):
-            for row in np.flatnonzero(self._holdups).tolist():
-                holdup = self._holdups[row]
-                target = loop.board.bots["waypoint"][loop.rows[row]] * loop.scale if by_navmesh else goals[row]
-                if holdup >= STALLED:
-                    router.look_round(row, positions[row], blames=holdup == LONG_STALLED)
-                if (holdup >= STALLED or not by_navmesh) and not np.isnan(target):
-                    is_outdated |= router.check_way(row, positions[row], target)
-        if by_navmesh and is_outdated:
-            self._give_up_navmesh()
-
-    def past(self, rows: Any) -> Ways:
-        router = self.router
-        routes = None if router is None else Routes(*(table[rows].copy() for table in router.routes))
-        return Ways(routes, router is not None and router.is_needed and self.navigator is None)
+    def ways(self, rows: Any) -> Ways | None:
+        if not self._is_prepared:
+            return None
+        routes = None if self.router is None else PlannedRoutes(*(table[rows].copy() for table in self.router.routes))
+        return Ways(routes, self.navigator is None)
 
     def resume(self, ways: Ways) -> None:
         """Take up the routes of the first bots."""
+        self.prepare()
         if self.router is not None and ways.are_own:
-            self._give_up_navmesh()
+            self.navigator = None
             if ways.routes is not None:
                 self.router.adopt(ways.routes)
 
-    def _give_up_navmesh(self) -> None:
-        self.navigator = None
-        for planner in self.router.planners if self.router else ():
-            planner.was_needed = True
+    def _watch(self, router: SpaceRouter, positions: np.ndarray) -> None:
+        """The navmesh is given up once a fixed shape changes, or stands where the navmesh leads."""
+        records, rows = self._roster.shared.bots, self._roster.rows
+        is_outdated = router.watch()
+        if _find_holdups(records, rows, self._looked_at, self._holdups):
+            for row in np.flatnonzero(self._holdups).tolist():
+                router.look_round(row, positions[row], is_stuck=self._holdups[row] == LONG_STALLED)
+                if self.navigator is not None:
+                    waypoint = records["waypoint"][rows[row]] * self._bots.scale
+                    is_outdated |= not router.is_straight(row, positions[row], waypoint)
+        if is_outdated:
+            self.navigator = None
 
 
 def _warn(complaint: str, plans: bool) -> None:
@@ -115,7 +130,7 @@ def _warn(complaint: str, plans: bool) -> None:
         warnings.warn(
             f"The navmesh disagrees with the space: {complaint}{', so it is not used' if plans else ''}. "
             "Check its scale, and if y points down in your game, load its level with y_down=True.",
-            stacklevel=5,
+            stacklevel=4,
         )
 
 
@@ -125,11 +140,12 @@ def _find_holdups(bots: np.ndarray, rows: np.ndarray, looked_at: np.ndarray, hol
     found = False
     for index in range(len(rows)):
         bot = bots[rows[index]]
-        holdups[index] = WALLED if bot.walled else FREE
-        looked_at[index] = min(looked_at[index], bot.stalled)
-        if bot.stalled > looked_at[index] + bot.tempo:
-            looked_at[index] = bot.stalled
-            is_long = max(bot.stalled, bot.lingered) > LONG_STALL * bot.tempo + bot.sluggishness
+        stalled = bot.progress.stalled
+        holdups[index] = FREE
+        looked_at[index] = min(looked_at[index], stalled)
+        if stalled > looked_at[index] + bot.tempo:
+            looked_at[index] = stalled
+            is_long = max(stalled, bot.stay.stalled) > LONG_STALL * bot.tempo + bot.sluggishness
             holdups[index] = LONG_STALLED if is_long else STALLED
-        found |= holdups[index] != FREE
+            found = True
     return found

@@ -19,13 +19,14 @@ static bool ng_rest(navgym_rules *bot, navgym_vec goal) {
 /* Whether the bot is close to a wall or a disc that leaves it no room on the goal. */
 static bool ng_is_taken(const navgym_rules *bot, const ng_view *view, navgym_vec offset, double approach) {
     double radius = bot->body.radius, distance = ng_length(offset);
+    bool has_moved = !bot->has_past || ng_distance(view->goal, bot->last_goal) > 0;
     for (size_t index = 0; index < view->disc_count; index++) {
         ng_disc disc;
         if (!ng_read_disc(view, index, &disc)) continue;
         double contact = radius + disc.radius, off_goal = ng_distance(disc.offset, offset);
         if (off_goal >= 1.1 * contact || ng_length(disc.offset) >= contact + approach + radius) continue;
         bool stays = ng_length(disc.velocity) < NG_STANDING * bot->body.max_speed;
-        if ((stays || off_goal < disc.radius / 2) && ng_sees(view, disc.offset)) return true;
+        if ((stays || (has_moved && off_goal < disc.radius / 2)) && ng_sees(view, disc.offset)) return true;
     }
     if (distance > approach + 2 * radius) return false;
     if (!ng_sees(view, offset)) return ng_sight(view, offset) > distance - radius;

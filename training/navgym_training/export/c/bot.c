@@ -67,14 +67,8 @@ navgym_vec navgym_steer(navgym_bot *bot, navgym_scene scene) {
     const navgym_body *real = &bot->rules.body, *told = &bot->told;
     ng_view view = ng_read_view(scene, bot->units_per_metre, NG_RANGE + told->radius);
     ng_apply_rules(&bot->rules, &view);
-    navgym_vec command = bot->rules.velocity;
-    bool needs_shield = ng_length(command) > 0;
-    if (!bot->rules.steers) {
-        command = ng_policy_velocity(&view, told, bot->last_command);
-        if (NG_SHIELD) command = ng_shielded(&view, told, command);
-        needs_shield = NG_SHIELD && (told->dt != real->dt || told->max_acceleration != real->max_acceleration);
-    }
-    if (needs_shield) command = ng_shielded(&view, real, command);
+    navgym_vec command = bot->rules.steers ? bot->rules.velocity : ng_policy_velocity(&view, told, bot->last_command);
+    if (NG_SHIELD) command = ng_shielded(&view, real, command);
     bot->status = bot->rules.status;
     bot->last_command = ng_is_point(ng_scaled(command, bot->units_per_metre)) ? command : ng_vec(0, 0);
     return ng_scaled(bot->last_command, bot->units_per_metre);

@@ -6,6 +6,7 @@
 #define NG_ARRIVAL_TIME 0.2 /* seconds */
 #define NG_HEADWAY 0.2
 #define NG_LANE 1.8     /* how far ahead the rules look */
+#define NG_STRANGER_REACH 4
 #define NG_NEW_GOAL 1.0 /* a goal that jumps this far begins a new trip */
 #define NG_PATIENCE 0.5 /* without headway, after which a bot is held up */
 #define NG_TAKE_OVER 1  /* and after which the rules drive it */
@@ -56,6 +57,18 @@ static bool ng_is_in_passage(const navgym_rules *bot, const ng_view *view, navgy
     return left + ng_free_of_walls(bot, view, ng_vec(way.y, -way.x), room) < room;
 }
 
+/* Whether a disc that is no bot is in sight, and moves or is close. */
+static bool ng_has_stranger_near(const navgym_rules *bot, const ng_view *view) {
+    for (size_t index = 0; index < view->disc_count; index++) {
+        ng_disc disc;
+        if (!ng_read_disc(view, index, &disc) || disc.is_bot) continue;
+        bool moves = ng_length(disc.velocity) > NG_STANDING * bot->body.max_speed;
+        double reach = moves ? NG_STRANGER_REACH * bot->size : bot->body.radius + disc.radius + NG_LANE * bot->size;
+        if (ng_length(disc.offset) < reach && ng_sees(view, disc.offset)) return true;
+    }
+    return false;
+}
+
 static void ng_go_on(navgym_rules *bot, const ng_view *view) {
     navgym_vec offset = ng_subtract(view->waypoint, view->position), way = ng_unit(offset);
     double distance = ng_length(offset), stalled = (bot->stalled - bot->sluggishness / 2) / bot->tempo;
@@ -68,6 +81,11 @@ static void ng_go_on(navgym_rules *bot, const ng_view *view) {
         bot->is_held_up = bot->takes_over = false;
     }
     bot->status = NAVGYM_MOVING;
+    if (ng_has_stranger_near(bot, view)) {
+        bot->takes_over = false; /* only the policy knows how to get past a stranger */
+        if (stalled > NG_GIVE_UP) bot->status = NAVGYM_BLOCKED;
+        return;
+    }
     bot->takes_over = bot->takes_over || stalled > NG_TAKE_OVER;
     if (!bot->takes_over) return;
 

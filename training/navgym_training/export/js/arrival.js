@@ -17,12 +17,13 @@ function rest(bot, goal) {
 
 /** Whether the bot is close to a wall or a disc that leaves it no room on the goal. */
 function isTaken(bot, view, offset, approach) {
+  const hasMoved = !bot.last || distanceBetween(view.goal, bot.last.goal) > 0;
   for (const disc of view.discs) {
     const contact = bot.radius + disc.radius;
     const offGoal = distanceBetween(disc.offset, offset);
     if (offGoal >= 1.1 * contact || length(disc.offset) >= contact + approach + bot.radius) continue;
     const stays = length(disc.velocity) < STANDING * bot.maxSpeed;
-    if ((stays || offGoal < disc.radius / 2) && sees(view, disc.offset)) return true;
+    if ((stays || (hasMoved && offGoal < disc.radius / 2)) && sees(view, disc.offset)) return true;
   }
   const distance = length(offset);
   if (distance > approach + 2 * bot.radius) return false;

@@ -103,14 +103,8 @@ export class Bot {
     if (!view) return [0, 0];
     const [real, told] = [this.#real, this.#told];
     applyRules(this.#rules, view);
-    let command = this.#rules.velocity;
-    let needsShield = command !== null && length(command) > 0;
-    if (!command) {
-      command = policyVelocity(view, told, this.#lastCommand);
-      if (POLICY.shield) command = shielded(view, told, command);
-      needsShield = POLICY.shield && (told.dt !== real.dt || told.maxAcceleration !== real.maxAcceleration);
-    }
-    if (needsShield) command = shielded(view, real, command);
+    let command = this.#rules.velocity ?? policyVelocity(view, told, this.#lastCommand);
+    if (POLICY.shield) command = shielded(view, real, command);
     this.#lastCommand = command = isUsable(length(command) * this.#unitsPerMetre) ? command : ZERO;
     return [command.x * this.#unitsPerMetre, command.y * this.#unitsPerMetre];
   }

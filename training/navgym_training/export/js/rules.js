@@ -5,6 +5,7 @@ const USUAL_RADIUS = 0.3; // the rules' lengths and times are those that suit th
 const [LEAST_TEMPO, ARRIVAL_TIME] = [0.4, 0.2]; // seconds
 const HEADWAY = 0.2;
 const LANE = 1.8; // how far ahead the rules look
+const STRANGER_REACH = 4;
 const NEW_GOAL = 1; // a goal that jumps this far begins a new trip
 const PATIENCE = 0.5; // without headway, after which a bot is held up
 const TAKE_OVER = 1; // and after which the rules drive it
@@ -63,6 +64,15 @@ function isInPassage(bot, view, way) {
   return freeOfWalls(bot, view, vec(-way.y, way.x), room) + freeOfWalls(bot, view, vec(way.y, -way.x), room) < room;
 }
 
+/** Whether a disc that is no bot is in sight, and moves or is close. */
+function hasStrangerNear(bot, view) {
+  return view.discs.some((disc) => {
+    const moves = length(disc.velocity) > STANDING * bot.maxSpeed;
+    const reach = moves ? STRANGER_REACH * bot.size : bot.radius + disc.radius + LANE * bot.size;
+    return !disc.isBot && length(disc.offset) < reach && sees(view, disc.offset);
+  });
+}
+
 function goOn(bot, view) {
   const offset = subtract(view.waypoint, view.position);
   const [distance, way] = [length(offset), unit(offset)];
@@ -76,6 +86,11 @@ function goOn(bot, view) {
     bot.isHeldUp = bot.takesOver = false;
   }
   bot.status = "moving";
+  if (hasStrangerNear(bot, view)) {
+    bot.takesOver = false; // only the policy knows how to get past a stranger
+    if (stalled > GIVE_UP) bot.status = "blocked";
+    return;
+  }
   bot.takesOver ||= stalled > TAKE_OVER;
   if (!bot.takesOver) return;
 

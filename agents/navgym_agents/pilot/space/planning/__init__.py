@@ -1,1 +1,0 @@
-"""Paths round a space's own fixed shapes, which follow every change to them."""

@@ -1,0 +1,208 @@
+"""The search for a way past movers. A twist is speed + 1j * turn rate.
+
+A plan holds one twist for a while, and then follows the route, goes straight on, stands or reverses. Its cost is in
+seconds: those that it leaves to the route's end, plus a price for the risk of a touch.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navgym.body.wheels import Rolling, Wheels, rolled, steerable
+from navgym.compiled import kernel, lean_kernel
+from navgym.geometry import dot, length
+from navgym.robot.outline import Outline, gap_to_point
+
+STEP, STEPS = 0.2, 20  # seconds, and how many a plan has
+HOLDS = (1, 2, 4, 6, 9, 13)  # steps for which the first twist is held
+SPEEDS, TURNS = (1.0, 0.5, 0.0, -1.0), (0.0, 0.4, -0.4, 1.0, -1.0)  # shares of the limits
+FOLLOW, STRAIGHT, STAND, REVERSE = range(4)
+SPACING, LOOKAHEAD = 0.2, 3  # metres between the route's points, and how many points on a plan joins it
+CELL, REACH = 0.05, 4.0  # metres, of the grid of distances to fixed points
+WALL_GAP, TURNING_GAP = 0.05, 0.08  # metres round the outline at which the shield brakes, and round its disc to turn
+
+DOUBT, DOUBT_GROWTH = 0.12, 0.12  # metres by which a mover's place is uncertain, and more each second
+FORESIGHT = 3.0  # seconds; a later touch counts less, as there is time to plan again
+TURN_TIME = 2.1  # seconds for which a mover's turn is feared
+WALL_COST, WALL_FORESIGHT = 10.0, 0.7  # of meeting a wall at top speed, and the seconds over which that fades
+CRAMPED_COST = 1.0  # for each second without room to turn, as a robot beside a wall cannot get away
+REVERSING_COST = 0.7  # for each second, as most lidars do not see who comes from behind
+IN_THE_WAY_COST = 5.0  # of ending where a mover will come, or backing away from one would seem to be an escape
+OFF_ROUTE_COST = 0.3  # for each second's drive beside the route
+HARMLESS, PREFERENCE = 0.3, 0.3  # the risk below which the wanted twist stays, and what another must save
+
+
+class Encounter(NamedTuple):
+    start: Rolling
+    wheels: Wheels
+    outline: Outline
+    rim: np.ndarray  # points round the outline
+    fixed: np.ndarray  # points
+    movers: np.ndarray  # MOVER
+    route: np.ndarray  # points from the robot on
+    tolerance: float  # from the route's end, where a plan ends
+    touch_cost: float
+    turn_chance: float
+
+
+class Cost(NamedTuple):
+    risk: float
+    total: float
+
+
+@kernel
+def best_twist(encounter: Encounter, wanted: complex) -> complex:
+    room, wheels = _room_grid(encounter), encounter.wheels
+    if _cost(encounter, room, wanted, 2, FOLLOW, np.inf).risk < HARMLESS:
+        return wanted
+    best, least = wanted, _least_cost(encounter, room, wanted, np.inf) - PREFERENCE
+    for speed in SPEEDS:
+        for turn in TURNS:
+            top_speed = wheels.max_speed if speed > 0 else wheels.max_reverse_speed
+            twist = steerable(wheels, complex(speed * top_speed, turn * wheels.max_turn_rate))
+            cost = _least_cost(encounter, room, twist, least)
+            if cost < least:
+                best, least = twist, cost
+    return best
+
+
+@kernel
+def _room_grid(encounter: Encounter) -> np.ndarray:
+    """The distance to the nearest fixed point from each cell round the robot, as far as it can matter."""
+    side, most = 2 * round(REACH / CELL) + 1, encounter.outline.radius + WALL_GAP + CELL
+    room, span = np.full((side, side), np.float32(most * most)), math.ceil(most / CELL)
+    for point in encounter.fixed:
+        place = (point - encounter.start.place + complex(REACH, REACH)) / CELL
+        for x in range(max(round(place.real) - span, 0), min(round(place.real) + span + 1, side)):
+            for y in range(max(round(place.imag) - span, 0), min(round(place.imag) + span + 1, side)):
+                room[x, y] = min(room[x, y], ((x - place.real) ** 2 + (y - place.imag) ** 2) * CELL**2)
+    return np.sqrt(room)
+
+
+@lean_kernel
+def _least_cost(encounter: Encounter, room: np.ndarray, twist: complex, least: float) -> float:
+    for hold in HOLDS:
+        for then in (FOLLOW, STRAIGHT, STAND, REVERSE):
+            least = min(least, _cost(encounter, room, twist, hold, then, least).total)
+    return least
+
+
+@lean_kernel
+def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, then: int, bound: float) -> Cost:
+    """It gives up on a plan once that costs more than `bound`."""
+    wheels, is_stuck = encounter.wheels, False
+    place, facing, twist = encounter.start
+    least_room = min(_rim_room(encounter, room, place, facing) - 0.01, WALL_GAP)
+    worst = exposure = hindrance = 0.0
+    for step in range(STEPS):
+        if not is_stuck:
+            target = first if step < hold else _later_twist(encounter, then, place, facing)
+            ahead = rolled(wheels, Rolling(place, facing, twist), target, STEP)
+            is_stuck = _rim_room(encounter, room, ahead.place, ahead.facing) < least_room
+            if is_stuck:
+                hindrance += WALL_COST * abs(twist.real) / wheels.max_speed * math.exp(-step * STEP / WALL_FORESIGHT)
+            else:
+                place, facing = ahead.place, ahead.facing
+            twist = ahead.twist
+        lacking = encounter.outline.radius + TURNING_GAP - _room_at(encounter, room, place)
+        hindrance += CRAMPED_COST * STEP * min(max(lacking / (2 * TURNING_GAP), 0.0), 1.0)
+        if twist.real < 0 and not is_stuck:
+            hindrance += REVERSING_COST * STEP
+        chance = _touch_chance(encounter, place, facing, (step + 1) * STEP)
+        worst = max(worst, chance)
+        exposure += chance * STEP
+        risk = encounter.touch_cost * (worst + exposure)
+        if risk + hindrance > bound:
+            return Cost(np.inf, np.inf)
+        if length(encounter.route[-1] - place) < encounter.tolerance + abs(twist.real) * STEP:
+            return Cost(risk, risk + hindrance + (step + 1) * STEP)
+    hindrance += IN_THE_WAY_COST * _in_the_way(encounter, place)
+    return Cost(risk, risk + hindrance + STEPS * STEP + _time_left(encounter, place, facing))
+
+
+@lean_kernel
+def _later_twist(encounter: Encounter, then: int, place: complex, facing: complex) -> complex:
+    wheels = encounter.wheels
+    if then != FOLLOW:
+        return complex(wheels.max_speed if then == STRAIGHT else -wheels.max_reverse_speed if then == REVERSE else 0.0)
+    joining = min(_nearest(encounter.route, place) + LOOKAHEAD, len(encounter.route) - 1)
+    bearing = cmath.phase((encounter.route[joining] - place) * facing.conjugate())
+    stoppable = math.sqrt(2 * wheels.max_acceleration * length(encounter.route[-1] - place))
+    share = max(math.cos(bearing), 0.5 if wheels.min_turn_radius else 0.0)
+    return steerable(wheels, complex(min(wheels.max_speed * share, stoppable), 2 * bearing))
+
+
+@lean_kernel
+def _nearest(route: np.ndarray, place: complex) -> int:
+    nearest, least = 0, np.inf
+    for index in range(len(route)):
+        square = dot(route[index] - place, route[index] - place)
+        if square < least:
+            nearest, least = index, square
+    return nearest
+
+
+@lean_kernel
+def _time_left(encounter: Encounter, place: complex, facing: complex) -> float:
+    route, nearest = encounter.route, _nearest(encounter.route, place)
+    joining = min(nearest + LOOKAHEAD, len(route) - 1)
+    offset = (route[joining] - place) * facing.conjugate()
+    metres = length(offset) + (len(route) - 1 - joining) * SPACING + OFF_ROUTE_COST * length(route[nearest] - place)
+    return metres / encounter.wheels.max_speed + abs(cmath.phase(offset)) / encounter.wheels.max_turn_rate
+
+
+@lean_kernel
+def _room_at(encounter: Encounter, room: np.ndarray, place: complex) -> float:
+    """Beyond the grid there is as much room as can matter."""
+    cell = (place - encounter.start.place + complex(REACH, REACH)) * (1 / CELL) + (0.5 + 0.5j)
+    if not (0 <= cell.real < len(room) and 0 <= cell.imag < len(room)):
+        return np.inf
+    return room[int(cell.real), int(cell.imag)]
+
+
+@lean_kernel
+def _rim_room(encounter: Encounter, room: np.ndarray, place: complex, facing: complex) -> float:
+    least = _room_at(encounter, room, place) - encounter.outline.radius
+    if least > WALL_GAP:
+        return least
+    least = np.inf
+    for point in encounter.rim:
+        least = min(least, _room_at(encounter, room, place + point * facing))
+    return least
+
+
+@lean_kernel
+def _touch_chance(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
+    chance, radius = 0.0, encounter.outline.radius
+    for mover in encounter.movers:
+        age = time + mover.unseen_for
+        offset, doubt = mover.centre + mover.velocity * time - place, DOUBT + DOUBT_GROWTH * age
+        if dot(offset, offset) < (radius + mover.radius + 5 * doubt) ** 2:
+            gap = gap_to_point(encounter.outline, offset * facing.conjugate()) - mover.radius
+            chance += _within(gap, doubt) * math.exp(-age / FORESIGHT)
+        # It may turn part of the way along, and go anywhere from there.
+        gap = length(mover.centre + mover.velocity * (0.4 * time) - place) - mover.radius - 0.8 * radius
+        doubt = DOUBT + 0.5 * length(mover.velocity) * time
+        if time < TURN_TIME and gap < 4 * doubt:
+            chance += encounter.turn_chance * _within(gap, doubt) * math.exp(-mover.unseen_for / FORESIGHT)
+    return chance
+
+
+@lean_kernel
+def _in_the_way(encounter: Encounter, place: complex) -> float:
+    """How surely a mover comes to this place soon after the plan has ended."""
+    chance, end = 0.0, STEPS * STEP
+    for mover in encounter.movers:
+        time = dot(place - mover.centre, mover.velocity) / max(dot(mover.velocity, mover.velocity), 1e-9)
+        if time > end:
+            gap = length(mover.centre + mover.velocity * time - place) - mover.radius - encounter.outline.radius
+            chance += _within(gap, 2 * DOUBT) * math.exp((end - time - mover.unseen_for) / FORESIGHT)
+    return chance
+
+
+@lean_kernel
+def _within(gap: float, deviation: float) -> float:
+    """Nearly the chance that a normal error closes the gap."""
+    return 1 / (1 + math.exp(1.7 * gap / deviation))

@@ -1,0 +1,1 @@
+"""The grid A*, its follower, and the checkers of progress and of the goal."""
