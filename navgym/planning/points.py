@@ -88,9 +88,7 @@ def place_node(costmap: Costmap, grid: Grid, column: int, row: int) -> None:
     node = grid.nodes[index]
     node.point = centre_of(layout, float(column), float(row)) + shift
     node.room = min(best, COMFORT)
-    node.rate = cost_at(min(best, COMFORT))
-    if _is_avoided(costmap, node.point):
-        node.rate += AVOIDED_COST
+    node.rate = cost_at(min(best, COMFORT)) + _surcharge(costmap, node.point)
     grid.flags[index] |= PLACED
 
 
@@ -113,11 +111,12 @@ def link_node(costmap: Costmap, grid: Grid, index: int) -> int:
 
 
 @lean_kernel
-def _is_avoided(costmap: Costmap, place: complex) -> bool:
-    is_avoided = False
+def _surcharge(costmap: Costmap, place: complex) -> float:
+    total = 0.0
     for avoided in costmap.avoided:
-        is_avoided |= dot(place - avoided, place - avoided) <= AVOIDED_RADIUS**2
-    return is_avoided
+        if dot(place - avoided, place - avoided) <= AVOIDED_RADIUS**2:
+            total += AVOIDED_COST
+    return total
 
 
 @lean_kernel
@@ -137,7 +136,7 @@ def is_clear_in_costmap(costmap: Costmap, start: complex, end: complex, clearanc
     steps = int(length(end - start) / CELL) + 1
     for step in range(1, steps):
         place = start + scaled(end - start, step / steps)
-        if room_in_costmap(costmap, place) < max(clearance, TIGHT) or _is_avoided(costmap, place):
+        if room_in_costmap(costmap, place) < max(clearance, TIGHT) or _surcharge(costmap, place) > 0:
             return False
     return True
 

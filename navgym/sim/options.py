@@ -13,7 +13,7 @@ from navgym.body.drives import DISC_DRIVES
 from navgym.errors import NavgymError, require_choice, require_positive, unknown_name
 from navgym.level.level import Level
 from navgym.navmesh import NavMesh
-from navgym.navmesh.fallback import cached_mesh, fallback_meshes
+from navgym.navmesh.fallback import cached_mesh, guiding_meshes
 from navgym.options import build
 from navgym.robot import Robot, load_robot
 from navgym.robot.generator import random_robot
@@ -174,7 +174,7 @@ class ScenarioOptions(_Options):
 
     def guiding_meshes(self, level: Level) -> list[NavMesh]:
         """Widest margin first; a trip is planned on the first mesh that has a path without a long detour."""
-        return fallback_meshes(level, self.body, (self.path_margin, 0.45 * self.path_margin))
+        return guiding_meshes(level, self.body, self.path_margin)
 
     def _adopt_robot(self) -> None:
         robot, values = self.real_robot, dict[str, Any]()

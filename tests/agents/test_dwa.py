@@ -115,7 +115,10 @@ def test_a_robot_that_is_slow_to_stop_turning_does_not_weave(latency):
 
 def test_a_robot_allows_for_the_motion_of_walkers():
     cases = pool("circle-crossing", 20, robot="jackal")
-    predicting, frozen = (play(cases, Dwa(predict=predict), "batched").success for predict in (True, False))
+    predicting, frozen = (
+        play(cases, make_controller(f"dwa:predict={predict},lookahead=false"), "batched").success
+        for predict in (True, False)
+    )
     assert predicting >= 0.85 and predicting > frozen
 
 

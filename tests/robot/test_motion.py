@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 from navgym import Region, load_robot
-from navgym.controllers.shield import shielded
+from navgym.filters import Shield
 from navgym.level.generators import obstacle_field
 from navgym.scenarios.registry import SCENARIOS, make_scenario
 from navgym.sim.score import Outcome
@@ -120,7 +120,7 @@ def test_a_shielded_robot_that_sees_all_round_touches_nothing_whatever_it_is_tol
     level = obstacle_field(np.random.default_rng(0), 6, 7.0)
     start = make_scenario("obstacles", robot=own).mesh(level, 0.05).sample(rng, 1)[0]
     outcomes = []
-    for guard in (shielded, lambda _, actions: actions):
+    for guard in (Shield().trimmed, lambda _, actions: actions):
         simulation = started(own, level, starts=start, copies=16, latency=latency, time_limit=99.0)
         for actions in rng.uniform((-0.6, -1), 1, (20, 16, 2)).repeat(10, axis=0):
             simulation.step(guard(simulation.robots, actions))
@@ -135,7 +135,7 @@ def test_a_robot_does_not_back_into_what_it_has_not_seen_or_has_left_behind():
 
     def go(action, steps):
         for _ in range(steps):
-            simulation.step(shielded(simulation.robots, np.array([action])))
+            simulation.step(Shield().trimmed(simulation.robots, np.array([action])))
         return simulation.bodies.position[0, 0, 0]
 
     assert -0.13 < go((-1, 0), 20) <= 0

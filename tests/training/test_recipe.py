@@ -19,7 +19,9 @@ def test_a_shipped_recipe_survives_being_resolved_and_uses_no_real_data(path, tm
 def test_settings_reach_every_part_and_stop_its_variation():
     recipe = load_recipe("general", {"radius": 0.25, "learner.gamma": 0.9, "rewards": {"jolt": -0.1}}, seed=3)
     assert (recipe.seed, recipe.learner.gamma) == (3, 0.9)
-    collisions = [-4.0] * 8 + [-5.0] * 6 + [-8.0, -8.0, -5.0]
+    shipped = load_recipe("general")
+    collisions = [part.make().rewards["collision"] for part in shipped.pretraining.mix + shipped.mix]
+    assert len(set(collisions)) > 1
     for part, collision in zip(recipe.pretraining.mix + recipe.mix, collisions, strict=True):
         scenario = part.make()
         assert scenario.radius == 0.25

@@ -19,8 +19,6 @@ from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 from navgym_agents.pilot.scaling import Limits, choose_units_per_metre, fit_limits
 from navgym_agents.policy.runner import PolicyRunner
 
-MARGIN = 0.05  # metres
-
 
 @dataclass(frozen=True, kw_only=True)
 class DiscSettings:
@@ -35,6 +33,7 @@ class DiscSettings:
     dt: float = 0.1
     drive: str | None = None
     units_per_metre: float | None = None
+    usual_margin: float = 0.0  # metres at the controller's scale
 
 
 class DiscBots:
@@ -56,7 +55,7 @@ class DiscBots:
 
         self.scale = float(scale)
         self.radius = radius / scale
-        self.margin = amounts("margin", settings.margin, count, MARGIN * scale, or_zero=True) / scale
+        self.margin = amounts("margin", settings.margin, count, settings.usual_margin * scale, or_zero=True) / scale
         self.tolerance = amounts("tolerance", settings.tolerance, count, TOLERANCE * radius) / scale
         real = Limits(
             max_speed / scale,

@@ -205,3 +205,9 @@ def test_what_does_not_fit_the_robot_is_explained(options, words):
 def test_a_scan_of_the_wrong_length_is_explained():
     with pytest.raises(navgym.NavgymError, match=r"359 ranges.*360 beams"):
         ScanPilot("general-robot", robot=BOXY).steer(np.ones(359), np.linspace(-2, 2, 359), (1, 0), (0, 0, 0))
+
+
+@pytest.mark.parametrize(("given", "expected"), [(1.0, 1.0), (0.4, 0.4), (9.0, 2.0)])
+def test_max_speed_beside_a_robot_can_only_lower_its_limit(given, expected):
+    driven = WheeledRobot("jackal", Floor(), max_speed=given).drive(30, 3)
+    assert max(speed for speed, _ in driven.commands) == pytest.approx(expected, rel=0.05)

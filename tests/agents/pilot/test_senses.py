@@ -33,7 +33,7 @@ def wall(space, x, **attributes):
 def watch(space, body, **options):
     """A function that gives the (channel, ray) distances seen now, with ray 0 along +x."""
     spy = Spy()
-    pilot = Pilot(space, body, spy, units_per_metre=1, margin=0, **options)
+    pilot = Pilot(space, body, spy, units_per_metre=1, margin=0, plan=False, **options)
 
     def look():
         pilot.steer(FAR_AHEAD)
@@ -55,7 +55,9 @@ def test_it_observes_and_acts_as_the_env_does(drive, scale):
     space.add(*(pymunk.Circle(space.static_body, r, (x, y)) for x, y, r in (case.level.pillars * scale).tolist()))
     bodies = [disc(space, (0, 0), radius * scale) for radius in state.radius[0]]
     recording = Recording(policy)
-    pilot, recorded = (Pilot(space, bodies[0], each, max_speed=scale, margin=0) for each in (policy, recording))
+    pilot, recorded = (
+        Pilot(space, bodies[0], each, max_speed=scale, margin=0, plan=False) for each in (policy, recording)
+    )
     assert pilot.units_per_metre == pytest.approx(scale)
     seen = recording.seen
 

@@ -50,8 +50,11 @@ def test_the_program_in_the_manual_arrives(language, run):
 
 @pytest.mark.parametrize(("name", "run"), [("game.mjs", run_js), ("game.c", run_c)])
 def test_a_game_written_for_format_1_gets_what_it_got(name, run):
-    printed = run((FORMAT_1 / name).read_text(), FORMAT_1.with_name("format2")).split()
-    assert [float(number) for number in printed] == pytest.approx([1, 94.196, 16.121], abs=0.01)
+    game = (FORMAT_1 / name).read_text()
+    with_margin = re.sub(r"(\.?)dt( =|:) 0\.1", r"\g<0>, \1margin\2 2.5", game)  # the changelog's upgrade step
+    for program, tolerance in [(game, 0.2), (with_margin, 0.01)]:
+        printed = run(program, FORMAT_1.with_name("format2")).split()
+        assert [float(number) for number in printed] == pytest.approx([1, 94.196, 16.121], abs=tolerance)
 
 
 def test_the_header_is_cpp_too_and_refuses_bad_options():

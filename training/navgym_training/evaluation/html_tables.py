@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from navgym_training.evaluation import table
-from navgym_training.evaluation.figures import COMMON, PARTS_OF_COLLISION, Column
+from navgym_training.evaluation.figures import COMMON, PARTS_OF_COLLISION, FigureColumn
 from navgym_training.evaluation.plot_labels import Label, plot_labels
 
 PRINTED_COLUMNS = 10  # of figures; a table with more is printed as a block per row
@@ -61,7 +61,7 @@ def glossary(summaries: Sequence[dict[str, Any]]) -> str:
     return _definitions([("reads", READS), *common])
 
 
-def _heading(name: str, column: Column) -> str:
+def _heading(name: str, column: FigureColumn) -> str:
     if name == "decision_time":
         return "decision (µs)"
     heading = f"of which {column.heading}" if name in PARTS_OF_COLLISION else column.heading

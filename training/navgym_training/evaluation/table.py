@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-from navgym_training.evaluation.figures import OWN, PARTS_OF_COLLISION, Column, describe
+from navgym_training.evaluation.figures import OWN, PARTS_OF_COLLISION, FigureColumn, describe
 
 Rows = list[list[str]]
 
@@ -37,7 +37,7 @@ def legend(summaries: Sequence[dict[str, Any]]) -> str:
     return LEGEND + "".join(f' "{column.heading}" is {column.meaning}.' for column in explained)
 
 
-def columns(summary: dict[str, Any]) -> dict[str, Column]:
+def columns(summary: dict[str, Any]) -> dict[str, FigureColumn]:
     """The figures that the table shows, in its order."""
     parts = [name for name in PARTS_OF_COLLISION if any(result.get(name) for result in summary["results"])]
     names = ["success", "collision", *parts, "timeout", *["episode_success"] * (summary["robots"] > 1), "time"]

@@ -107,8 +107,9 @@ class GameWorld:
         _require_flat(case)
         if case.level is not None:
             add_walls(self._space, case.level)
-        self._discs = [pymunk.Circle(pymunk.Body(1, math.inf), radius) for radius in simulation.bodies.radius[world]]
-        self._bodies: list[Any] = [disc.body for disc in self._discs]
+        radii = simulation.bodies.radius[world]
+        self._bodies = [pymunk.Body(1, math.inf) for _ in radii]
+        self._discs = [pymunk.Circle(body, radius) for body, radius in zip(self._bodies, radii, strict=True)]
         self._mirror()
         self._steered = np.flatnonzero(simulation.bodies.active[world, : simulation.pool.robots]).tolist()
         scenario = case.scenario

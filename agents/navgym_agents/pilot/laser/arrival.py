@@ -14,7 +14,7 @@ from navgym_agents.pilot.laser.manoeuvres import Alignment, Approach, Finish
 from navgym_agents.pilot.laser.motion import STOP, Command
 from navgym_agents.pilot.laser.perception import ScanPerception
 from navgym_agents.pilot.laser.routing import ScanRouter
-from navgym_agents.pilot.laser.sight import FACING, Sight
+from navgym_agents.pilot.laser.sight import FACING, SightFilter
 
 GIVING_UP = ProgressChecker(distance=0.03, patience=10.0)
 SETTLING = 3.0  # seconds without progress after which a robot beside a goal that is taken has arrived
@@ -26,7 +26,7 @@ PAUSE = 2.0  # seconds for which the controller drives after the approach was bl
 class Arrival(Filter):
     name = "arrival"
 
-    def __init__(self, base: Base, perception: ScanPerception, router: ScanRouter, sight: Sight) -> None:
+    def __init__(self, base: Base, perception: ScanPerception, router: ScanRouter, sight: SightFilter) -> None:
         self._base, self._perception, self._router, self._sight = base, perception, router, sight
 
     def reset(self, mask: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """A robot's scans as a controller for discs reads them: among thin pillars, at the scale that it is at home in."""
 
 import cmath
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
 from navgym_agents.pilot.local_worlds import BOT
 
+MARGIN = 0.05  # metres at the controller's scale, since a scan is noisy and has gaps
 LEAST_CLEARANCE = 0.01  # metres
 
 
@@ -27,7 +29,7 @@ class DiscView:
             )
         if settings.drive is not None:
             require_choice("drive", settings.drive, DISC_DRIVES)
-        self.bots = bots = DiscBots(controller, 1, settings)
+        self.bots = bots = DiscBots(controller, 1, dataclasses.replace(settings, usual_margin=MARGIN))
         self.team, self.scale = bots.team, bots.scale
         self.radius = float(bots.radius[0] * bots.scale)
         self.max_speed = float(self.team.max_speed[0] * bots.scale)

@@ -1,5 +1,6 @@
 """ScanPilot's route stage, from the caller's goal to a waypoint. Places are complex numbers."""
 
+import dataclasses
 import math
 import reprlib
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from navgym.errors import NavgymError
 from navgym.geometry import as_complex, as_pairs, dot, unit
 from navgym.memory import SCAN_PERIOD, Memory, Scans
 from navgym.navmesh import NavMesh, Path
+from navgym.navmesh.fallback import guiding_meshes
 from navgym.navmesh.navigator import Navigator
 from navgym_agents.pilot.arguments import as_numbers
 from navgym_agents.pilot.laser.base import Base
@@ -18,7 +20,6 @@ from navgym_agents.pilot.laser.view import near_any
 
 LEAST_REACH, REACH_TIME = 0.5, 0.5  # metres, and seconds at top speed, from a path's point at which it is passed
 WIDEST_MISS = 2.0  # metres to the side at which it still is
-MESH_MARGIN = 0.15  # metres that a route keeps besides the given mesh's radius, where it can
 MESH_LOOKAHEAD = 0.5  # metres
 FIRST = np.zeros(1, np.int64)
 
@@ -68,8 +69,8 @@ class ScanRouter:
         self._memory = Memory(1) if memory else None
         self._navigator = None
         if navmesh is not None:
-            roomy = NavMesh(navmesh.level, navmesh.radius + MESH_MARGIN, body=navmesh.body)
-            self._navigator = Navigator((roomy, navmesh), 1)
+            body = dataclasses.replace(navmesh.body, radius=navmesh.radius)
+            self._navigator = Navigator(guiding_meshes(navmesh.level, body), 1)
         self._path = ViaPoints(np.empty(0, complex))
         self._reach = max(LEAST_REACH, 2 * base.mobility.radius, REACH_TIME * base.mobility.max_speed)
         self.forget()

@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
     status: int | None  # why the robot is held back, if it is
 
 
-class Sight(Filter):
+class SightFilter(Filter):
     name = "sight"
 
     def __init__(self, base: Base, perception: ScanPerception) -> None:
@@ -72,7 +72,7 @@ class Sight(Filter):
         return all(map(self._perception.seen.in_view, np.angle(across - self._sensor)))
 
 
-class WheeledSight(Sight):
+class WheeledSight(SightFilter):
     """Slows the robot, and turns it on the spot to look at places that it has not seen. A car creeps instead."""
 
     _base: WheeledBase
@@ -182,7 +182,7 @@ class WheeledSight(Sight):
         self._next_look = self._perception.clock.time + LOOK_PAUSE
 
 
-class HolonomicSight(Sight):
+class HolonomicSight(SightFilter):
     """The robot cannot be turned to look, so it creeps where it sees only part of its way, and else stops."""
 
     def _check(self, command: Command, situation: Situation) -> Verdict:

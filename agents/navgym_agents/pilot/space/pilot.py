@@ -33,7 +33,7 @@ class Pilot:
     plan: whether a bot gets a path round the space's own fixed shapes.
     drive: "holonomic" or "differential"; by default the policy's own.
     max_acceleration, max_turn_rate: what the game allows, for the controller to plan with.
-    margin: added to the radius; by default 5 cm at the controller's scale.
+    margin: the controller takes the radius to be this much larger; by default it is told the true one.
     tolerance: the body stops this near its goal; by default a quarter of its radius.
     hazards, steps: see `mark`.
     """

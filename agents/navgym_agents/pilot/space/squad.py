@@ -70,7 +70,7 @@ class Squad:
     def __init__(self, shared: SharedSpace, setup: Setup, members: list[Member], state: SquadState | None) -> None:
         self._shared, self._bodies = shared, [member.body for member in members]
         self._rows: dict[pymunk.Body, int] = {}
-        own = {name: [getattr(member, name) for member in members] for name in Member._fields[1:]}
+        own: dict[str, Any] = {name: [getattr(member, name) for member in members] for name in Member._fields[1:]}
         settings = DiscSettings(dt=setup.dt, drive=setup.drive, units_per_metre=setup.units_per_metre, **own)
         self.bots = bots = DiscBots(setup.controller, len(members), settings)
         if bots.drive not in DISC_DRIVES:

@@ -4,7 +4,6 @@
 #define NG_LEAST_STRIDE 0.05 /* metres in a step at top speed */
 #define NG_USUAL_STRIDE 0.3
 #define NG_LONGEST_STRIDE 0.4
-#define NG_MARGIN 0.05
 #define NG_TOLERANCE 0.25 /* of the radius */
 
 /* The scale at which the radius is the familiar one, unless a step would then be too long. */
@@ -49,7 +48,7 @@ bool navgym_init(navgym_bot *bot, navgym_options options) {
     navgym_body real = {options.radius / scale, options.max_speed / scale, acceleration, dt};
     bot->status = NAVGYM_MOVING;
     bot->units_per_metre = scale;
-    bot->told = ng_told_body(real, options.margin == 0 ? NG_MARGIN : ng_max(options.margin, 0) / scale);
+    bot->told = ng_told_body(real, ng_max(options.margin, 0) / scale);
     bot->rules = ng_new_rules(real, tolerance / scale);
     return true;
 }

@@ -34,7 +34,7 @@ typedef struct {
     double max_speed;
     double dt;               /* the most seconds between calls of navgym_steer; by default 0.1 */
     double max_acceleration; /* what your game allows, to plan with; by default unlimited */
-    double margin;           /* the room to keep beyond the radius; by default 5 cm at the policy's scale; -1 is none */
+    double margin;           /* the room to keep beyond the radius; by default none, as for -1 */
     double tolerance;        /* the bot stops this near its goal; by default a quarter of the radius */
 } navgym_options;
 

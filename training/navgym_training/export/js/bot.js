@@ -2,7 +2,6 @@
 
 const LEAST_RADIUS = 0.1;
 const [LEAST_STRIDE, USUAL_STRIDE, LONGEST_STRIDE] = [0.05, 0.3, 0.4]; // metres in a step at top speed
-const MARGIN = 0.05;
 const TOLERANCE = 0.25; // of the radius
 
 /** The scale at which the radius is the familiar one, unless a step would then be too long. */
@@ -49,7 +48,7 @@ export class Bot {
    * @param {number} options.maxSpeed
    * @param {number} [options.dt] the most seconds between calls of `steer`; by default 0.1
    * @param {number} [options.maxAcceleration] what your game allows, to plan with; by default unlimited
-   * @param {number} [options.margin] the room to keep beyond the radius; by default 5 cm at the policy's scale
+   * @param {number} [options.margin] the room to keep beyond the radius; by default none
    * @param {number} [options.tolerance] the bot stops this near its goal; by default a quarter of the radius
    */
   constructor(options = {}) {
@@ -58,7 +57,7 @@ export class Bot {
     for (const [name, value] of Object.entries({ radius, maxSpeed, dt })) requirePositive(name, value);
     requirePositive("maxAcceleration", maxAcceleration, Infinity);
     const scale = chooseUnitsPerMetre(radius, maxSpeed * dt);
-    const { margin = MARGIN * scale, tolerance = TOLERANCE * radius } = options;
+    const { margin = 0, tolerance = TOLERANCE * radius } = options;
     requirePositive("margin", margin, 0);
     requirePositive("tolerance", tolerance);
     this.#unitsPerMetre = scale;
