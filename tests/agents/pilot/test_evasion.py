@@ -3,12 +3,13 @@
 import numpy as np
 import pytest
 
+from navgym.controllers import Controller
 from navgym.robot.surroundings import MOVER
 from navgym_agents.pilot.laser.cleaning import CleanScan
 from navgym_agents.pilot.laser.recent import RecentObstacles
 from navgym_agents.pilot.laser.tracks import followed
 from navgym_agents.pilot.laser.view import PosedScan
-from tests.agents.pilot.laser_robot import BOXY, Floor, WheeledRobot, box
+from tests.agents.pilot.laser_robot import BOXY, Floor, Robot, WheeledRobot, box
 from tests.agents.pilot.test_robots import BOTH, Reckless
 
 HALL = box(3, 24, 12)
@@ -55,3 +56,13 @@ def test_a_corner_close_by_is_remembered_while_something_hides_it(reach, kept):
     obstacles.update(scan, np.array([0.8 + 0j]), np.zeros(1, bool), 0.0)
     obstacles.update(scan, nothing, np.zeros(0, bool), 0.1)
     assert obstacles.places.tolist() == kept
+
+
+@pytest.mark.parametrize(("walkers", "is_taken_over"), [([], True), ([(0.2 + 1.2j, 0.25, 0.4)], False)])
+def test_a_holonomic_robots_controller_drives_the_last_stretch_while_a_walker_is_near(walkers, is_taken_over):
+    class Standing(Controller):
+        def act(self, team):
+            return np.zeros((1, 2))
+
+    driven = Robot(Standing(), Floor(HALL, walkers)).drive(None, 1).drive(0.4, 1.5)
+    assert (abs(driven.place) > 0.2) == is_taken_over

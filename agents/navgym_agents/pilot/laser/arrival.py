@@ -20,6 +20,7 @@ GIVING_UP = ProgressChecker(distance=0.03, patience=10.0)
 SETTLING = 3.0  # seconds without progress after which a robot beside a goal that is taken has arrived
 DETOUR = 1.0  # metres by which a new way is longer
 APPROACH, BESIDE = 0.4, 0.3  # metres from the outline to the goal
+MOVER_NEAR = 2.0  # metres from the outline to a mover, within which the controller drives the last stretch too
 PAUSE = 2.0  # seconds for which the controller drives after the approach was blocked
 
 
@@ -105,7 +106,8 @@ class Arrival(Filter):
         reach = self._base.outline.radius + APPROACH
         if self._is_approaching:
             reach += 2 * self._base.mobility.turn_radius  # room for a car to shunt
-        self._is_approaching = self._router.course.is_direct and abs(now.offset) < reach and time >= self._paused_until
+        is_last_stretch = self._router.course.is_direct and abs(now.offset) < reach
+        self._is_approaching = is_last_stretch and time >= self._paused_until and not self._must_avoid_mover(now)
         if not self._is_approaching:
             if approach is not None:
                 approach.reset()
@@ -121,6 +123,14 @@ class Arrival(Filter):
         self._is_approaching = False
         self._paused_until = time + PAUSE
         return None
+
+    def _must_avoid_mover(self, now: Finish) -> bool:
+        """Only a holonomic robot's controller must. A wheeled robot has the lookahead after this filter."""
+        if self._base.wheels is not None:
+            return False
+        movers = self._perception.movers(now.state.position, 0.0)
+        gaps = np.abs(movers["centre"] - now.state.position) - movers["radius"] - self._base.outline.radius
+        return bool((gaps < MOVER_NEAR).any())
 
     def _straight_to(self, now: Finish) -> Command:
         distance = max(abs(now.offset), 1e-9)
