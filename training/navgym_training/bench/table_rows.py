@@ -24,6 +24,7 @@ class Row(NamedTuple):
     figures: str = ""  # more to show, by name
     world: str = "pymunk"
     has_baseline: bool = True
+    through: str | None = None
 
 
 def _seeds(arguments: str) -> list[str]:
@@ -127,6 +128,24 @@ COMPARISONS = {
             Row("gather drive=differential", 10, figures="group_width time_to_rest", world="batched"),
             Row("errands drive=differential", 3, figures="touches goals_per_minute longest_stall", world="batched"),
         ],
-        ["general-diffdrive:shield=true", STRONGEST, "orca:shield=true"],
+        ["general-diffdrive", STRONGEST, "orca"],
     ),
+}
+# Each row's policy, and the strongest baseline of plain eval. Both play plain and through the pilot.
+PILOTS = [
+    (Row("open-crowd", 500), "general", "dwa-tuned"),
+    (Row("dense-crossing", 500), "general", "rvo-tuned"),
+    (Row("doorway", 100), "general", "dwa"),
+    (Row("obstacles", 500), "general", "dwa-tuned"),
+    (Row("barn worlds guide=memory robot=jackal", 50), "general-robot", "dwa"),
+]
+HALF_BLIND = 'robot={drive="holonomic",radius=0.3,max_speed=1,lidar={fov=180}}'
+# For each filter, a row in which it matters.
+ABLATIONS = {
+    "traffic": (Row("gather", 10, world="batched"), "general"),
+    "arrival": (Row("gather robot=jackal agents=1", 20, world="batched", through="pilot"), "general-robot"),
+    "lookahead": (Row("dense-crossing robot=jackal", 300, world="batched"), "general-robot"),
+    "shield": (Row("doorway width=1.0", 100), "general"),
+    "dodge": (Row("open-crowd", 3000, world="batched"), "general"),
+    "sight": (Row(f"obstacles {HALF_BLIND}", 60, world="batched", through="pilot"), "general"),
 }

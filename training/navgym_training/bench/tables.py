@@ -30,18 +30,21 @@ from navgym_agents import load_controller
 from navgym_agents.baselines.tuned import Tuned
 from navgym_agents.baselines.tuning import spelt_out, tune
 from navgym_training.bench.table_rows import (
+    ABLATIONS,
     ALWAYS_TRIED,
     BENCHMARKS,
     COMPARISONS,
     FILES,
     FULLY_TUNED,
     NETWORKS,
+    PILOTS,
     ROBOT_CIRCLE,
     STRONGEST,
     TRAINED,
     TUNED,
     Row,
 )
+from navgym_training.evaluation.scoring import evaluate
 from navgym_training.learning.recipe import load_recipe
 
 MISSING = "-"
@@ -77,6 +80,17 @@ class Results:
         name, _, options = controller.partition(":")
         name += f" {zlib.crc32(options.encode()):x}" * bool(options)  # they are too long for a file's name
         return self._kept(f"{name} on {row.test} in {world}", lambda: self._play(row, controller, world))
+
+    def evaluated(self, row: Row, controller: str, ablate: bool = False) -> dict[str, Figures]:
+        """The rows that `navgym eval` prints, by their labels."""
+
+        def play_all() -> dict[str, Figures]:
+            sample: dict[str, Any] = {"episodes": row.cases, "world": row.world, "through": row.through}
+            summary = evaluate(_scenario(row.test, self.data), [controller], ablate=ablate, **sample).summary
+            return {result["controller"]: result for result in summary["results"]}
+
+        how = f" through {row.through}" * bool(row.through) + " ablated" * ablate
+        return self._kept(f"eval {controller} on {row.test}{how}", play_all)
 
     def strongest(self, row: Row) -> tuple[str, str]:
         """The name of the baseline that does best on the row's own cases, and the controller to play.
@@ -201,7 +215,8 @@ def _robot_circle(results: Results) -> Iterator[list[str]]:
 
 
 def _names(row: Row) -> list[str]:
-    return [f"`{row.test}`", f"{row.cases}{', batched' * (row.world == 'batched')}"]
+    how = ", batched" * (row.world == "batched") + ", through the pilot" * bool(row.through)
+    return [f"`{row.test}`", f"{row.cases}{how}"]
 
 
 def _comparison(results: Results, name: str) -> Iterator[list[str]]:
@@ -210,10 +225,32 @@ def _comparison(results: Results, name: str) -> Iterator[list[str]]:
     yield from ([*_names(row), *(_played(results, row, each) for each in controllers)] for row in rows)
 
 
+def _evaluated(results: Results, row: Row, controller: str, ablation: str | None = None) -> str:
+    """`ablation` is what follows the controller's name in a row of `--ablate`."""
+    label = controller + (ablation or "")
+    return _or_missing(lambda: _cell(results.evaluated(row, controller, ablation is not None)[label], row))
+
+
+def _pilots(results: Results) -> Iterator[list[str]]:
+    yield ["scenario", "cases", "controller", "plain", "through the pilot"]
+    for row, *controllers in PILOTS:
+        for controller in controllers:
+            cells = (_evaluated(results, each, controller) for each in (row, row._replace(through="pilot")))
+            yield [*_names(row), f"`{controller}`", *cells]
+
+
+def _ablations(results: Results) -> Iterator[list[str]]:
+    yield ["filter", "scenario", "cases", "policy", "with it", "without it", "with it, and weights of zero"]
+    for name, (row, policy) in ABLATIONS.items():
+        cells = (_evaluated(results, row, policy, each) for each in ("", f" without {name}", " with zero weights"))
+        yield [f"`{name}`", *_names(row), f"`{policy}`", *cells]
+
+
 def with_tables(page: str, results: Results) -> str:
     """The page with a table between each `<!-- NAME -->` and the next `<!-- end -->`."""
     tables = {name: _benchmark(results, name) for name in BENCHMARKS}
     tables |= {"trained": _specialists(results), "networks": _networks(results), "robot-circle": _robot_circle(results)}
+    tables |= {"pilots": _pilots(results), "ablations": _ablations(results)}
     tables |= {name: _comparison(results, name) for name in COMPARISONS}
     for name, table in tables.items():
         heading, *rows = table
