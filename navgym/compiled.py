@@ -13,9 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import loky
 import numba
 
 from navgym.numba_internals import Kernel, config, reference_counting
+from navgym.progress import announce_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,11 +70,16 @@ def _compile(function: Function, allocates: bool = True, **options: Any) -> Func
     function.__qualname__ += "_" + _imported_source_digest(function.__module__)
     jitted = Kernel.of(function, nogil=True, error_model="numpy", **reference_counting(allocates), **options)
     try:
-        jitted.use_cache(_warn_of_cache)
+        jitted.use_cache(_warn_of_cache, announce_compiling)
     except RuntimeError:  # neither the package's folder nor the home is writable
         with contextlib.suppress(RuntimeError, OSError), _cache_in_temporary_folder():
-            jitted.use_cache(_warn_of_cache)
+            jitted.use_cache(_warn_of_cache, announce_compiling)
     return cast(Function, jitted)
+
+
+def is_uncached(function: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and another process could do that for this one."""
+    return isinstance(function, Kernel) and not function.signatures and function.is_uncached
 
 
 def _warn_of_cache(error: Exception) -> None:
@@ -125,7 +132,7 @@ def _allowed_cores() -> int:
     wanted = os.environ.get("NAVGYM_THREADS", "")
     if wanted.isdecimal() and int(wanted) > 0:
         return int(wanted)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return loky.cpu_count()  # it follows the process's affinity and a container's quota
 
 
 @contextlib.contextmanager

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
-from navgym.errors import NavgymError, unknown_name
+from navgym.errors import NavgymError, as_typed, unknown_name
 
 Options = TypeVar("Options")
 
@@ -80,4 +80,4 @@ def _as_type(value: Any, hint: Any, label: str) -> Any:
     if any(kind not in _WORDS and isinstance(kind, type) and isinstance(value, kind) for kind in allowed):
         return value
     wanted = " or ".join(_WORDS.get(kind, f"a {kind.__name__}") for kind in allowed if kind is not type(None))
-    raise NavgymError(f"{label} must be {wanted}, not {value!r}.")
+    raise NavgymError(f"{label} must be {wanted}, not {as_typed(value)}.")

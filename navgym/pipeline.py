@@ -78,7 +78,9 @@ class Filtered:
         return repr(self.controller)
 
     def __call__(self, observation: Any) -> np.ndarray:
-        """A policy's action for one observation, or its actions for a batch. No filter can act on these."""
+        """A policy's action for one observation, or its actions for a batch. Only its own shield can act on these."""
+        if "shield" in self.switches and hasattr(self.controller, "with_shield"):
+            return self.controller.with_shield(self.switches["shield"] is not False)(observation)
         return self.controller(observation)
 
     def reset(self, mask: np.ndarray) -> None:

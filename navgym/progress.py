@@ -1,6 +1,8 @@
-"""Telling the user of a command what it is doing, once a step proves slow. A program that imports navgym sees none."""
+"""Telling the user of a command what it is doing, once a step proves slow. A program hears only of compiling."""
 
 import contextlib
+import functools
+import multiprocessing
 import sys
 import threading
 import time
@@ -22,6 +24,7 @@ class Activity:
 
 
 _steps: list[Activity] = []  # those under way, outermost first
+_reporters: list[threading.Thread] = []
 
 
 @contextlib.contextmanager
@@ -40,12 +43,22 @@ def showing_progress() -> Iterator[None]:
     finished = threading.Event()
     reporter = threading.Thread(target=_report, args=(finished,), daemon=True)
     reporter.start()
+    _reporters.append(reporter)
     try:
         with event.install_listener("numba:compile", _Compiling()):
             yield
     finally:
+        _reporters.remove(reporter)
         finished.set()
         reporter.join()
+
+
+@functools.cache
+def announce_compiling() -> None:
+    """Once, and not where a command reports it, or in each of a program's workers."""
+    if not _reporters and multiprocessing.parent_process() is None and sys.stderr is not None:
+        with contextlib.suppress(OSError, ValueError):  # a closed stream
+            print("navgym is compiling its kernels. That may take a minute; later runs reuse them.", file=sys.stderr)
 
 
 def _report(finished: threading.Event) -> None:

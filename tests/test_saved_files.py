@@ -50,13 +50,13 @@ def test_a_result_opens():
 
 def test_a_scorer_and_its_recipe_of_format_2_open():
     policy, recipe = load_controller(FORMAT_2), load_recipe(FORMAT_2 / "recipe.toml")
-    assert policy(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)
+    assert policy.unshielded(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)
     assert (policy.network.kind, policy.shield) == (recipe.learner.network, recipe.learner.shield) == ("scorer", True)
 
 
 def test_an_arc_scorer_of_format_2_opens_with_its_robot():
     policy = load_controller(FORMAT_2 / "arcs.safetensors")
-    assert policy(np.linspace(1, 0.2, 363)) == pytest.approx([0.440111, 0.373402], abs=1e-5)
+    assert policy.unshielded(np.linspace(1, 0.2, 363)) == pytest.approx([0.440111, 0.373402], abs=1e-5)
     assert navgym.load_robot(policy.about["recipe"]["mix"][0]["options"]["robot"]).max_speed == 0.8
 
 
@@ -93,4 +93,4 @@ def test_a_run_resumes_though_the_policy_that_it_started_from_is_gone(tmp_path):
 def test_a_policy_of_format_3_names_its_filters():
     policy = load_controller(FORMAT_1.with_name("format3"))
     assert policy.policy.filters == ("shield",) and policy.names("holonomic") == ["shield", "dodge"]
-    assert policy(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)
+    assert policy.unshielded(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)

@@ -9,7 +9,7 @@ from typing import Any
 from navgym.controllers import register_controller
 from navgym.errors import NavgymError
 from navgym.loading import POLICY_FILE, make_controller
-from navgym.pipeline import bare
+from navgym.pipeline import bare, switches_of
 from navgym_agents.policy.file import read_policy
 from navgym_agents.policy.policy import Policy
 from navgym_agents.policy.runner import PolicyRunner
@@ -27,10 +27,12 @@ def load_controller(source: Any) -> Any:
 
 
 def load_learned(source: Any) -> Policy:
-    controller = bare(load_controller(source))
+    """The policy, with its shield switched as in "general:shield=false"."""
+    loaded = load_controller(source)
+    controller, switches = bare(loaded), switches_of(loaded)
     if not isinstance(controller, PolicyRunner):
         raise NavgymError(f"{source} is not a learned policy; name a run folder, a policy file or `general`.")
-    return controller.policy
+    return controller.policy.with_shield(switches["shield"] is not False) if "shield" in switches else controller.policy
 
 
 def policy_file(path: str) -> PolicyRunner:

@@ -13,7 +13,7 @@ from navgym.level.barriers import Barriers
 from navgym.level.level import Level
 from navgym.navmesh import Guide, NavMesh
 from navgym.navmesh.fallback import PATH_MARGIN, fallback_meshes
-from navgym.status import STATUSES
+from navgym.status import ARRIVED, BLOCKED, STATUSES
 
 RADIUS_STEP = 0.05  # metres; with many sizes of agent, radii are rounded up to this so that they share meshes
 MOST_EXACT_SIZES = 4
@@ -28,7 +28,9 @@ LEAST_TOLERANCE = 1e-3  # metres
 HEAD_START = 3.0  # seconds by which each doubling of an agent's priority puts it ahead in a stand-off
 
 # `row` is the agent's place in the guide, or -1 before it has a route. A goal of NaN is none.
-SEEKER = np.dtype([("goal", "c16"), ("held_up", "f8"), ("sidestep", "f8"), ("row", "i8"), ("needs_route", "?")])
+SEEKER = np.dtype(
+    [("goal", "c16"), ("held_up", "f8"), ("sidestep", "f8"), ("row", "i8"), ("needs_route", "?"), ("is_cut_off", "?")]
+)
 
 
 class Seekers:
@@ -47,7 +49,8 @@ class Seekers:
 
     @property
     def statuses(self) -> list[str]:
-        return STATUSES[self._bots["status"]].tolist()
+        codes = self._bots["status"]
+        return STATUSES[np.where(self._agents["is_cut_off"] & (codes == ARRIVED), BLOCKED, codes)].tolist()
 
     def add(self, radius: np.ndarray, max_speed: np.ndarray, priority: np.ndarray, dt: float) -> None:
         count = len(radius)
@@ -70,7 +73,11 @@ class Seekers:
         bots, has_goal = self._bots, ~np.isnan(self._agents["goal"])
         self._now += dt
         bots["waypoint"], bots["remaining"] = self._waypoints(as_complex(position), bots["radius"], has_goal)
-        bots["goal"], bots["now"] = self._agents["goal"], self._now
+        bots["now"] = self._now
+        bots["goal"] = self._agents["goal"]
+        self._agents["is_cut_off"] = False
+        if self._guide is not None and has_goal.any():
+            self._stop_short(self._guide, has_goal)
         everyone, rows, radius = np.ones((1, len(bots)), bool), np.arange(len(bots))[None], bots["radius"].copy()
         scene = Scene(position[None], velocity[None], radius[None], everyone, everyone, rows, np.zeros(1, np.int64))
         apply_rules(scene, self._walls, bots)
@@ -81,6 +88,15 @@ class Seekers:
         lost = 1 - (as_complex(velocity) * heading.conj()).real / np.maximum(speed, 1e-9)
         own = heading * speed * np.exp(1j * self._bearing(np.where(bots["steered"], 0, lost), dt))
         return as_pairs(np.where(bots["steered"], bots["velocity"], own))
+
+    def _stop_short(self, guide: Guide, has_goal: np.ndarray) -> None:
+        """Those who cannot reach their goals come to rest where their routes end."""
+        agents, bots = self._agents, self._bots
+        agents["is_cut_off"] = is_cut_off = has_goal & ~guide.has_path[agents["row"]]
+        if is_cut_off.any():
+            ends = as_complex(guide.ends)[agents["row"][is_cut_off]]
+            bots["remaining"][is_cut_off] -= np.abs(bots["goal"][is_cut_off] - ends)
+            bots["goal"][is_cut_off] = ends
 
     def _bearing(self, lost: np.ndarray, dt: float) -> np.ndarray:
         agents, rng = self._agents, self._rng

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Box
 
+from navgym.envs.rehearsals import compile_for
 from navgym.errors import NavgymError, require_choice, require_positive, unknown_name
 from navgym.render.episode import Painter
 from navgym.render.window import Window
@@ -108,6 +109,7 @@ class Adapter:
             require_choice("render_mode", render_mode, RENDER_MODES)
         self.metadata, self.render_mode = {**self.metadata, "render_fps": 1 / self.scenario.dt}, render_mode
         self._painter = Painter()
+        compile_for(self.scenario)
 
     @property
     def simulation(self) -> Simulation:

@@ -55,12 +55,12 @@ class Shield(Filter):
             return own.reshape(len(team), 2)
         request = shield_request(team, actions, self.margin)
         grain = max(2048 // team.count, 1)
-        run_on_cores(_shield_worlds, team.shape[0], team.bodies, team.barriers, request, grain=grain)
+        run_on_cores(shield_worlds, team.shape[0], team.bodies, team.barriers, request, grain=grain)
         return request.actions.reshape(len(team), 2)
 
 
 @kernel
-def _shield_worlds(first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: ShieldRequest) -> None:
+def shield_worlds(first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: ShieldRequest) -> None:
     paths, room, trial = blank_paths(bodies, request)
     for world in range(first_world, end_world):
         find_stopping_paths(bodies, world, request, paths)

@@ -1,14 +1,18 @@
 """The height of a level's floor."""
 
+import dataclasses
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
-from navgym.level.level import Level, Region
+from navgym.level.level import Level, Region, polygons_of
 
 FLOOR_KINDS = ("floor", "ramp", "stairs")
+WIDEST_SEAM = 0.05  # metres between two floors that are taken to meet
+ROUNDING = 1e-8  # metres
+OVERLAP = 1e-3  # metres by which a strip reaches under the floors, so that their sides do not nearly coincide
 
 
 class Slope(NamedTuple):
@@ -50,7 +54,24 @@ def floor_height(level: Level, points: Any) -> np.ndarray:
 
 
 def floors_of(level: Level) -> list[Region]:
-    return [region for region in level.regions if region.kind in FLOOR_KINDS]
+    """In rising priority. First come the strips that close the seams between the level's own."""
+    own = [region for region in level.regions if region.kind in FLOOR_KINDS]
+    return level.derived("floors", lambda: [*_seam_strips(own), *own]) if own else own
+
+
+def _seam_strips(floors: list[Region]) -> list[Region]:
+    """Without them, the ground at height 0 would show through as a pit or a wall."""
+    covered = shapely.union_all([floor.polygon for floor in floors])
+    closed = covered.buffer(WIDEST_SEAM / 2, join_style="mitre").buffer(-WIDEST_SEAM / 2, join_style="mitre")
+    gaps = closed.difference(covered).buffer(-ROUNDING, join_style="mitre")
+    if gaps.is_empty:
+        return []
+    seams = gaps.buffer(OVERLAP, join_style="mitre")
+    strips = []
+    for floor in floors:
+        beside = polygons_of(floor.polygon.buffer(WIDEST_SEAM, join_style="mitre").intersection(seams))
+        strips += [dataclasses.replace(floor, polygon=strip) for strip in beside if strip.area > OVERLAP**2 / 10]
+    return strips
 
 
 def surface_at(level: Level, points: np.ndarray) -> Surface:

@@ -31,7 +31,8 @@ AGENT = np.dtype(
         ("scanned_at", "c16"),  # where it took this target, or last looked far ahead
         ("mended_before", "c16"),  # the last planned point, above which `mends` corners were put back
         ("end", "c16"),  # the point of the mesh that stands for the goal
-        ("goal", "c16"),
+        ("goal", "c16"),  # or, if it is cut off from that, the nearest place that it can reach
+        ("wanted", "c16"),  # the goal that it was given
         ("origin", "c16"),  # of the level's meshes; the other points are measured from it
         ("beyond", "f8"),  # the route's length from the target on
         ("beyond_mends", "f8"),  # and from `mended_before` on
@@ -188,9 +189,9 @@ def waypoint_of(
     turns: np.ndarray, agent: np.record, route: np.ndarray, position: complex
 ) -> tuple[complex, float, int]:
     """The point to head for, the length left by way of it, and the depth of the route there."""
-    if agent.mesh == LOST or (
-        agent.depth == 0 and length(agent.end - position) <= agent.near + length(agent.end - agent.goal)
-    ):
+    if agent.mesh == LOST:
+        return position, length(agent.goal - position), -1
+    if agent.depth == 0 and length(agent.end - position) <= agent.near + length(agent.end - agent.goal):
         return agent.goal, length(agent.goal - position), -1
     waypoint, beyond, depth = agent.target, agent.beyond, as_index(agent.depth)
     distance = length(waypoint - position)

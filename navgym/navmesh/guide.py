@@ -75,10 +75,10 @@ class Guide:
         if not ((agents["level"] >= 0) & (agents["level"] < len(self._origins))).all():
             raise NavgymError(f"Level indices must be from 0 to {len(self._origins) - 1}.")
         agents["origin"] = self._origins[agents["level"]]
-        agents["goal"] = _as_points(goals, "goals", 1, len(positions)) - agents["origin"]
+        agents["wanted"] = _as_points(goals, "goals", 1, len(positions)) - agents["origin"]
         followers = self._planned(PathFollowers(agents, np.zeros((len(agents), FIRST_ROOM), np.int32)), positions)
         lengths = np.abs(agents["target"] + agents["origin"] - positions) + agents["beyond"]
-        lengths[agents["mesh"] == LOST] = np.inf
+        lengths[~_has_path(agents)] = np.inf
         return Routes(agents, followers.routes, lengths, len(self._levels.pool.sides))
 
     def assign(
@@ -112,7 +112,8 @@ class Guide:
     def update(self, positions: ArrayLike, active: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each agent's waypoint, (count, 2), and the length of its path from where it is, (count,).
 
-        An agent without a path gets its goal and the straight distance. One that is not `active` keeps its route.
+        An agent without a path is led to the nearest place that it can reach, and its length includes the straight
+        distance from there. One that is not `active` keeps its route.
         """
         self._positions[:] = _as_points(positions, "positions", self.count)
         if active is not None and np.size(active) != self.count:
@@ -125,10 +126,23 @@ class Guide:
             self._plan_again(due)
         return as_pairs(self._found["waypoint"]), self._found["remaining"].copy()
 
+    @property
+    def has_path(self) -> np.ndarray:
+        """For each agent, whether it can reach its goal."""
+        return _has_path(self._followers.agents)
+
+    @property
+    def ends(self) -> np.ndarray:
+        """(count, 2) where each route ends: at the goal, or else as near to that as the agent can get."""
+        agents = self._followers.agents
+        return as_pairs(np.where(agents["mesh"] == LOST, self._positions, agents["goal"] + agents["origin"]))
+
     def route(self, row: int) -> np.ndarray:
         """The points that an agent has left, (k, 2), from its waypoint to its goal."""
         _require_whole("row", row, -self.count, self.count - 1)
         agent, route, turns = self._followers.agents[row], self._followers.routes[row], self._levels.pool.turns
+        if agent["mesh"] == LOST:
+            return as_pairs(self._positions[[row]])
         depth = waypoint_of(turns, agent, route, self._positions[row] - agent["origin"])[2]
         goal_is_off_mesh = depth >= 0 and abs(agent["end"] - agent["goal"]) > 1e-5
         points = [*turns["inset"][route[: max(depth, 0)][::-1]], *[agent["end"]] * int(goal_is_off_mesh), agent["goal"]]
@@ -148,6 +162,10 @@ class Guide:
             if not (followers.agents["wait"] == DUE).any():
                 return followers
             followers = _with_room(followers, int(followers.agents["depth"].max()) + SPARE_ROOM)
+
+
+def _has_path(agents: np.ndarray) -> np.ndarray:
+    return (agents["mesh"] != LOST) & (agents["goal"] == agents["wanted"])
 
 
 def _require_whole(name: str, value: Any, least: int, most: int) -> None:

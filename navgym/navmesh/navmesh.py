@@ -1,6 +1,5 @@
 """The navigation mesh of a level, for one body."""
 
-import copy
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,9 +63,9 @@ class NavMesh:
         self._origin = complex(round((left + right) / 2 / FAR), round((bottom + top) / 2 / FAR)) * FAR
         self._kept_areas: dict[int | str | None, np.ndarray] = {}
         with step(f"Building the navmesh for radius {self.radius:g} m"):
-            self._build(clear_of_falls=self.radius)
+            self._build()
 
-    def _build(self, clear_of_falls: float) -> None:
+    def _build(self) -> None:
         level, radius = self.level, self.radius
         in_tiles = is_large(self._open_ground)
         area = self._shrunk_in_tiles() if in_tiles else shrunk(shifted(self._open_ground, -self._origin), radius)
@@ -74,12 +73,11 @@ class NavMesh:
             centres = as_complex(level.pillars[:, :2]) - self._origin
             area = without(area, grown_pillars(centres, level.pillars[:, 2], radius))
         heights = None if level.is_flat else Heights.of(level, self.body, self._origin)
-        self._has_falls = heights is not None and len(heights.falls) > 0
         if heights is None or not len(heights.rises) + len(heights.falls):
             self._area, self.arrays = area, build_mesh(area, self._origin, in_tiles)
             return
         brink = max(radius - self.body.radius, LEAST_BRINK)
-        safe = without(area, bands(heights.falls, max(clear_of_falls, LEAST_BRINK), brink))
+        safe = without(area, bands(heights.falls, max(radius, LEAST_BRINK), brink))
         self._area = without(safe, bands(heights.rises, radius, brink))
         self.arrays = with_ledges(build_mesh(self._area, self._origin, in_tiles), heights, safe, radius, brink)
 
@@ -160,14 +158,6 @@ class NavMesh:
         "vertices", or those last two ("hybrid"). `smooth` then drops each point whose neighbours see each other.
         """
         require_choice("method", method, ("exact", *GRAPHS))
-        try:
-            return self._path(start, goal, method, smooth)
-        except NoPath:
-            if not self._has_falls:
-                raise
-        return self._up_to_falls._path(start, goal, method, smooth)
-
-    def _path(self, start: ArrayLike, goal: ArrayLike, method: str, smooth: bool) -> Path:
         first, last = self._usable(start, "start"), self._usable(goal, "goal")
         cost, turns = shortest_route(self.arrays, self.arrays.meshes[0], first.point, last.point)
         if cost == np.inf:
@@ -181,13 +171,6 @@ class NavMesh:
         else:
             points = graph_path(self.arrays, first.point, last.point, method, smooth)
         return Path(as_pairs(points + self._origin), float(np.abs(np.diff(points)).sum()), first.moved, last.moved)
-
-    @cached_property
-    def _up_to_falls(self) -> "NavMesh":
-        """This mesh, reaching to the edge of deadly drops: they stop only the centre."""
-        mesh = copy.copy(self)
-        mesh._build(clear_of_falls=0.0)
-        return mesh
 
     @cached_property
     def _open_ground(self) -> shapely.Geometry:

@@ -17,7 +17,7 @@ from navgym.navmesh.follow import (
     point_at,
     waypoint_of,
 )
-from navgym.navmesh.locate import cell_at, is_fenced_off, nearest, set_inside
+from navgym.navmesh.locate import cell_at, is_fenced_off, nearest, nearest_on_side, set_inside
 from navgym.navmesh.mesh import Meshes, as_flag, as_index
 from navgym.navmesh.search import shortest_route
 
@@ -55,7 +55,31 @@ def plan_due(first: int, end: int, levels: Levels, followers: PathFollowers, pos
     for row in range(first, end):
         agent, route = followers.agents[row], followers.routes[row]
         if agent.wait == DUE or (agent.wait == OFF_ROUTE and not _rejoin(levels.pool, agent, route)):
-            _plan(levels, agent, route, positions[row] - agent.origin)
+            position = positions[row] - agent.origin
+            agent.goal = agent.wanted
+            _plan(levels, agent, route, position)
+            if agent.mesh == LOST and agent.wait != DUE and _settle_for_nearest(levels, agent, position):
+                _plan(levels, agent, route, position)
+
+
+@lean_kernel
+def _settle_for_nearest(levels: Levels, agent: np.record, position: complex) -> bool:
+    """Move the goal to the nearest place of the agent's own part of the tightest mesh. False if it is off that."""
+    pool, choice = levels.pool, levels.choices[levels.firsts[agent.level + 1] - 1]
+    mesh = pool.meshes[choice.mesh]
+    own_cell = nearest(pool, mesh, position, choice.reach, as_flag(False))[0]
+    if own_cell < 0:
+        return False
+    part, least = pool.cells[own_cell].part, np.inf
+    last_bucket = pool.buckets[mesh.first_bucket + mesh.rows * mesh.columns - 1]
+    for member in range(pool.buckets[mesh.first_bucket].first, last_bucket.end):
+        cell = pool.cells[pool.members[member]]
+        for side in range(cell.first, cell.end if cell.part == part else cell.first):
+            place = nearest_on_side(pool.sides[side], agent.wanted)
+            if pool.sides[side].twin < 0 and length(place - agent.wanted) < least:
+                agent.goal = set_inside(cell, place)
+                least = length(place - agent.wanted)
+    return least < np.inf
 
 
 @kernel
@@ -210,3 +234,4 @@ def follow_all(
         waypoint, found[row].remaining, _ = waypoint_of(pool.turns, agent, route, position)
         found[row].waypoint = waypoint + agent.origin
         agent.least_left = min(agent.least_left, found[row].remaining)
+        found[row].remaining += length(agent.wanted - agent.goal)

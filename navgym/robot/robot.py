@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from navgym.body.wheels import Wheels
-from navgym.errors import NavgymError, require_choice, require_positive
+from navgym.errors import NavgymError, as_typed, require_choice, require_format, require_positive
 from navgym.geometry import as_complex
 from navgym.options import build
 from navgym.robot.outline import Outline
@@ -80,10 +80,7 @@ class Robot:
     format: int = field(default=FORMAT, repr=False)
 
     def __post_init__(self) -> None:
-        if not isinstance(self.format, int | float):
-            raise NavgymError(f"format must be a number without quotes, not {self.format!r}.")
-        if self.format != FORMAT:
-            raise NavgymError(f"It has format {self.format!r}, and this navgym reads up to {FORMAT}; upgrade navgym.")
+        require_format("the robot", self.format, FORMAT)
         require_choice("drive", self.drive, DRIVE_KINDS)
         self._check_limits()
         self._check_outline()
@@ -181,9 +178,12 @@ class Robot:
 
 def _simple_polygon(footprint: Any) -> tuple[tuple[float, float], ...]:
     """The corners, without repeats."""
+    if isinstance(footprint, str):  # as Nav2's parameter files hold it
+        with contextlib.suppress(ValueError, RecursionError):
+            footprint = json.loads(footprint)
     corners = _numbers(footprint)
     if corners.shape[1:] != (2,):
-        raise NavgymError(f"footprint must be a list of [x, y] corners, not {reprlib.repr(footprint)}.")
+        raise NavgymError(f"footprint must be a list of [x, y] corners, not {as_typed(footprint)}.")
     corners = corners[(corners != np.roll(corners, -1, axis=0)).any(axis=1)]
     if not 3 <= len(corners) <= MAX_CORNERS:
         raise NavgymError(f"A footprint needs from 3 to {MAX_CORNERS} different corners, not {len(corners)}.")

@@ -36,6 +36,7 @@ class Barn(Scenario):
     guide: str = "navmesh"
     goal_tolerance: float = 1.0
     time_limit: float | None = 100.0
+    has_terrain = False
 
     @cached_property
     def files(self) -> list[Path]:

@@ -1,4 +1,5 @@
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -7,6 +8,7 @@ from navgym.level.generators import obstacle_field
 from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.scenarios.gather import group_radius
 from navgym.sim.case import Case, Draw, Walkers
+from navgym.sim.options import Ignored
 from navgym.sim.placing import BODY_GAP, START_MARGIN, TOUR_GOALS, scatter
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
@@ -33,6 +35,10 @@ class Chase(Endless):
         super().__post_init__()
         if self.walkers < 1:
             raise NavgymError("In chase the first walker is the player, so walkers must be 1 or more.")
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        yield Ignored(("goal_tolerance",), "a robot is there once it is beside the player")
 
     def case(self, draw: Draw) -> Case:
         level = self.given_level or draw.level(lambda rng: obstacle_field(rng, self.obstacles, self.size))

@@ -46,6 +46,7 @@ class RobotCircle(ManyRobots):
     time_limit: float | None = 30.0
 
     test_cases = 50
+    has_walls = False
 
     def case(self, draw: Draw) -> Case:
         places = self._places()
@@ -83,6 +84,7 @@ class Swap(ManyRobots):
 
     circle_radius: float = 5.0
     agents: int = 16
+    has_walls = False
 
     def case(self, draw: Draw) -> Case:
         require_positive("circle_radius", self.circle_radius)

@@ -24,6 +24,7 @@ class CircleCrossing(Scenario):
     walkers_see_robot: bool = False
     dt: float = 0.25
     time_limit: float | None = 24.0
+    has_walls = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -1,10 +1,12 @@
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from navgym.level.generators import obstacle_field
 from navgym.scenarios.endless import Endless, EndlessTask, at_goal
 from navgym.sim.case import Case, Draw
+from navgym.sim.options import Ignored
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
@@ -28,6 +30,10 @@ class Gather(Endless):
     time_limit: float | None = 45.0
 
     test_cases = 50
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        yield Ignored(("goal_tolerance",), "a robot is there once it is in the group")
 
     def case(self, draw: Draw) -> Case:
         level = self.given_level or draw.level(lambda rng: obstacle_field(rng, self.obstacles, self.size))

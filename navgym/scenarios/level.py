@@ -1,5 +1,6 @@
 import dataclasses
 import os
+from collections.abc import Iterator
 from dataclasses import field
 from functools import cached_property
 from pathlib import Path
@@ -13,10 +14,12 @@ from navgym.level.generators import hallways, ragged
 from navgym.level.level import Level
 from navgym.navmesh.parts import main_parts
 from navgym.sim.case import Case, Draw
+from navgym.sim.options import TERRAIN_OPTIONS, Ignored
 from navgym.sim.placing import START_MARGIN, random_trips
 from navgym.sim.scenario import Scenario
 
 LEVELS_KEPT = 4
+GENERATOR_OPTIONS = ("size", "obstacles", "door", "layout")
 LAYOUTS = {"ragged": ragged, "hallways": hallways}
 
 # By path and options, each with the files that it was read from, such as a ROS map's image.
@@ -50,6 +53,15 @@ class LevelScenario(Scenario):
 
     level: str | Level | None = None  # by default the scenario makes its own
     reader: dict[str, Any] = field(default_factory=dict)  # options for load_level, as in reader.scale=0.5
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        if self.level is None:
+            yield Ignored(TERRAIN_OPTIONS, "its own ground is flat; give level=FILE too")
+        else:
+            yield Ignored(GENERATOR_OPTIONS, "that shapes the generated levels, which level= replaces")
+        if not isinstance(self.level, str):
+            yield Ignored(("reader",), "it reads no file; give level=FILE too")
 
     @cached_property
     def given_level(self) -> Level | None:

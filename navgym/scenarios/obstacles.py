@@ -12,6 +12,7 @@ class Obstacles(Scenario):
     agents: int = 1
 
     cases_per_level = 4
+    has_terrain = False
 
     def case(self, draw: Draw) -> Case:
         level = draw.level(lambda rng: obstacle_field(rng, self.obstacles, self.size))

@@ -28,6 +28,7 @@ class OpenCrowd(Scenario):
     time_limit: float | None = 49.0
 
     ends_at_touch = False  # only an overlap at the end of a step counts, which the task judges
+    has_walls = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

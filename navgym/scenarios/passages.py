@@ -1,5 +1,6 @@
 """Groups of robots meet where there is little room. A robot leaves when its episode ends."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from navgym.errors import NavgymError, require_positive
 from navgym.level.level import Level
 from navgym.scenarios.circles import ManyRobots
 from navgym.sim.case import Case, Draw
+from navgym.sim.options import Ignored
 from navgym.sim.placing import BODY_GAP, scatter
 
 Box = tuple[float, float, float, float]
@@ -27,6 +29,7 @@ class Passage(ManyRobots):
     guide: str = "navmesh"
 
     finished_robots_leave = True
+    has_terrain = False
 
     @property
     def half_width(self) -> float:
@@ -38,6 +41,11 @@ class Passage(ManyRobots):
     def start_boxes(self) -> list[Box]:
         """A robot's goal lies in the box opposite its own, through the origin."""
         raise NotImplementedError
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        if self.spare:
+            yield Ignored(("width",), "spare sets the width")
 
     def case(self, draw: Draw) -> Case:
         require_positive("width", self.width)

@@ -1,5 +1,6 @@
 import contextlib
 import dataclasses
+from collections.abc import Iterator
 from dataclasses import field
 from functools import cache, cached_property
 
@@ -18,6 +19,7 @@ from navgym.render.level import Viewport
 from navgym.render.overlays import PATH, draw_fields, draw_line
 from navgym.scenarios.level import PartScenario
 from navgym.sim.case import Case, Draw
+from navgym.sim.options import Ignored
 from navgym.sim.placing import BODY_GAP, START_MARGIN, scatter
 from navgym.sim.score import Outcome
 from navgym.sim.state import SimulationState
@@ -66,6 +68,10 @@ class Promenade(PartScenario):
     @cached_property
     def place(self) -> Level:
         return self.given_level or _park()
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        yield Ignored(("goal_tolerance",), "nobody stops at a goal")
 
     def case(self, draw: Draw) -> Case:
         mesh, rng = self.mesh(self.place, START_MARGIN), draw.rng

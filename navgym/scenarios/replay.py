@@ -1,6 +1,7 @@
 """The robot among recorded pedestrians, who never react to it."""
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from navgym.errors import NavgymError, require_positive
 from navgym.level.formats.tracks import INTERVAL, Tracks, read_tracks
 from navgym.sim.case import Case, Draw, Walkers
+from navgym.sim.options import WALKER_OPTIONS, Ignored
 from navgym.sim.scenario import Scenario
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
@@ -24,6 +26,7 @@ class Replay(Scenario):
     rate: float | None = None  # the recording's frames a second; by default its own clock
 
     test_cases = 200
+    has_walls = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -37,6 +40,12 @@ class Replay(Scenario):
     @cached_property
     def recording(self) -> Tracks | None:
         return None if self.data is None else read_tracks(self.data, self.rate)
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        yield Ignored(("walkers", *WALKER_OPTIONS), "its people walk as they were recorded; try dense-crossing")
+        if self.data is None:
+            yield Ignored(("rate",), "that describes a recording; give data=FILE too")
 
     def case(self, draw: Draw) -> Case:
         positions, interval, _ = self.recording or passers_by(draw.rng)

@@ -12,6 +12,7 @@ class Rooms(Scenario):
     guide: str = "navmesh"
 
     cases_per_level = 4
+    has_terrain = False
 
     def case(self, draw: Draw) -> Case:
         level = draw.level(lambda rng: rooms(rng, self.size))

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
@@ -5,6 +6,7 @@ import numpy as np
 from navgym.errors import NavgymError
 from navgym.level.generators import obstacle_field
 from navgym.sim.case import Case, Draw
+from navgym.sim.options import Ignored
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
 from navgym.sim.state import SimulationState
@@ -23,11 +25,16 @@ class Wander(Scenario):
     cases_per_level = 4
     turn_only = True
     ends_at_goal = False
+    has_terrain = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.drive != "differential":
             raise NavgymError("In wander the bot only turns, so drive must be 'differential'.")
+
+    def ignored(self) -> Iterator[Ignored]:
+        yield from super().ignored()
+        yield Ignored(("guide", "goal_tolerance", "path_margin"), "it has no goal")
 
     def case(self, draw: Draw) -> Case:
         level = draw.level(lambda rng: obstacle_field(rng, self.obstacles, self.size))

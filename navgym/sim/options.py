@@ -2,9 +2,10 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, NamedTuple, Self, dataclass_transform
 
 import numpy as np
 
@@ -27,6 +28,16 @@ NEVER_VARIED = ("rays", "fov", "range")
 SET_BY_ROBOT = ("drive", "radius", "speed", "acceleration", "turn_rate")
 RANDOM = "random"
 ARC_RANGE = 3.0  # metres
+TERRAIN_OPTIONS = ("step_height", "safe_drop", "modes")
+WALKER_OPTIONS = ("walker_controller", "walkers_see_robot")
+
+
+class Ignored(NamedTuple):
+    """Options that have no effect."""
+
+    names: tuple[str, ...]
+    reason: str
+    unless: str = ""  # the option that switches them off; if it is given too, this is one end of a comparison
 
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
@@ -88,6 +99,8 @@ class ScenarioOptions(_Options):
     ends_at_goal: ClassVar[bool] = True
     ends_at_touch: ClassVar[bool] = True
     finished_robots_leave: ClassVar[bool] = False  # else they stay where they stopped, in the others' way
+    has_walls: ClassVar[bool] = True  # whether its cases may have a level
+    has_terrain: ClassVar[bool] = True  # and that level more than flat ground
 
     def __post_init__(self) -> None:
         self._adopt_robot()
@@ -109,6 +122,21 @@ class ScenarioOptions(_Options):
         _ = self.body, self.fan
         for name, limits in self.vary.items():
             self._check_varied(name, limits)
+
+    def ignored(self) -> Iterator[Ignored]:
+        """What the scenario, with its other options as they are, does not read. To set such an option is refused."""
+        if not (self.has_walls and self.has_terrain):
+            yield Ignored(TERRAIN_OPTIONS, "its ground is flat")
+        if not self.has_walls and self.guide != "memory":
+            yield Ignored(("path_margin",), "it has no walls to plan round")
+        elif self.guide == "none" and not self.walkers:
+            yield Ignored(("path_margin",), "nobody follows a path; set guide too", unless="guide")
+        if self.drive == "holonomic":
+            yield Ignored(("turn_rate",), "a holonomic body need not turn; set drive too", unless="drive")
+        if not self.walkers and "walkers" not in self.vary:
+            yield Ignored(WALKER_OPTIONS, "it has no walkers; set walkers too", unless="walkers")
+        if self.robots == 1 and "agents" not in self.vary and self.teammates != "self":
+            yield Ignored(("teammates",), "it has one robot", unless="agents")
 
     def generated(self) -> Self:
         """This scenario without its real map or recording, which are for testing only; baselines are tuned on it."""

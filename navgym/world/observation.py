@@ -28,6 +28,8 @@ OWN_FEATURES = {
 }
 OWN_SIZE = len(OWN_FEATURES)
 STRIDE = list(OWN_FEATURES).index("stride") - len(OWN_FEATURES)  # its index in an observation
+AGILITY = list(OWN_FEATURES).index("agility") - len(OWN_FEATURES)
+MOTION = slice(*(list(OWN_FEATURES).index(name) - len(OWN_FEATURES) for name in ("motion_a", "command_a")))
 FAN_READING = "sqrt(clip(distance / range, 0, 1)) for each heading: all `still` distances, then all `moving` ones"
 
 

@@ -99,7 +99,7 @@ def test_robots_with_different_lidars_share_a_batch():
         assert len(gaps) > 20 and np.abs(gaps).max() < 0.05
 
 
-@pytest.mark.parametrize("name", ["chase", "circle-crossing", "gather", "swap", "wander"])
+@pytest.mark.parametrize("name", ["chase", "circle-crossing", "gather", "swap"])
 def test_it_serves_teams_moving_goals_and_the_open_plane(name):
     simulation = started(CasePool(make_scenario(name, guide="memory").cases("validation", [0])))
     for _ in range(5):

@@ -138,12 +138,21 @@ def test_ends_within_the_margin_keep_the_roomy_path():
 
 
 @pytest.mark.parametrize("goal", [(9, 5), (500, 5)])
-def test_an_unreachable_goal_is_its_own_waypoint(goal):
+def test_an_agent_without_a_path_is_led_as_near_as_it_can_get_and_told_so(goal):
     guide = guide_for(room(wall(5, -1, 6, 11)), (1, 5), goal)
     for _ in range(20):
         waypoints, remaining = guide.update([(2, 5)])
-        assert (*waypoints[0], remaining[0]) == (*goal, goal[0] - 2)
-    assert guide.route(0).tolist() == [list(goal)]
+        assert waypoints[0] == pytest.approx([4.6, 5], abs=0.11) and remaining[0] == pytest.approx(goal[0] - 2)
+    assert guide.route(0)[-1] == pytest.approx([4.7, 5], abs=1e-3) == guide.ends[0]
+    assert not guide.has_path[0] and guide_for(room(), (1, 5), (9, 5)).has_path[0]
+
+
+def test_an_agent_far_off_the_mesh_is_not_sent_through_the_walls():
+    guide = guide_for(room(), (-20, 5), (5, 5))
+    assert guide.update([(-20, 5)])[0].tolist() == [[-20, 5]] and not guide.has_path[0]
+    for _ in range(10):
+        waypoints, _ = guide.update([(1, 5)])
+    assert waypoints[0] == pytest.approx([5, 5]) and guide.has_path[0]
 
 
 def test_an_agent_recovers_from_being_anywhere():

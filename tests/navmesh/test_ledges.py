@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 import shapely
+import shapely.affinity
 
 from navgym.body import Body
 from navgym.errors import NoPath
@@ -12,6 +13,7 @@ from navgym.level.heights import floor_height
 from navgym.level.level import Region
 from navgym.navmesh import NavMesh
 from navgym.world.motion import slide
+from navgym.world.walk import World
 from tests.navmesh.levels import hills, ledge_level, room
 
 TOP, BOTTOM = (2, 2), (16, 2)
@@ -72,12 +74,27 @@ def test_a_steep_ramp_leads_only_down():
         mesh.path(BOTTOM, TOP)
 
 
-def test_paths_keep_clear_of_a_pit_unless_a_narrow_bridge_is_the_only_way():
+def test_paths_keep_the_radius_from_a_deadly_drop_or_there_is_none():
     pit = shapely.box(4, 0, 6, 5)
     path = NavMesh(room(Region("floor", pit, height=-3))).path((1, 2), (9, 2))
     assert shapely.LineString(path.points).distance(pit) == pytest.approx(0.3, abs=0.005)
     bridged = room(Region("floor", pit, height=-3), Region("floor", shapely.box(4, 5.2, 6, 10), height=-3))
-    assert is_walkable(compile_level(bridged, Body()), NavMesh(bridged).path((1, 2), (9, 2)).points, 0.3)
+    with pytest.raises(NoPath, match="cut off"):
+        NavMesh(bridged).path((1, 2), (9, 2))
+
+
+@pytest.mark.parametrize("height", [3.0, -3.0])
+@pytest.mark.parametrize(("gap", "is_closed"), [(1e-6, True), (0.002, True), (0.04, True), (0.2, False)])
+@pytest.mark.parametrize("angle", [0, 17])
+def test_a_hairline_between_two_floors_is_neither_a_pit_nor_a_wall(height, gap, is_closed, angle):
+    floors = [shapely.affinity.rotate(shapely.box(x, 3, x + 3, 7), angle, (5, 5)) for x in (2, 5 + gap)]
+    level = room(*(Region("floor", floor, height=height) for floor in floors))
+    start, goal = (floor.centroid.coords[0] for floor in floors)
+    for method in ("fast", "stepping"):
+        walk = World(level).walk(start, math.radians(angle), max_distance=3.0, method=method)
+        assert (walk.distance == pytest.approx(3.0)) == is_closed
+    if is_closed:
+        assert NavMesh(level).path(start, goal).length == pytest.approx(3 + gap)
 
 
 @pytest.mark.parametrize(

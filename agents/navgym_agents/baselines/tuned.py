@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -14,19 +13,21 @@ from typing import Any
 
 import numpy as np
 
-import navgym
-from navgym.controllers import CONTROLLERS, Controller, Team, register_controller
+from navgym.controllers import Controller, Team, register_controller
 from navgym.controllers.protocol import split_name
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
 from navgym.loading import TUNED, make_controller
 from navgym.pipeline import Switches, bare, own_filters
+from navgym.sim.code import code_of, code_of_controller
 from navgym.sim.scenario import Scenario
+from navgym.sources import own_code_digest, users_code
 from navgym_agents.baselines import (
     social_force,  # noqa: F401 (it registers its controller)
     tuning,
 )
 from navgym_agents.baselines.tuning import Settings, spelt_out, tune, usual_settings
+from navgym_agents.policy.runner import PolicyRunner
 
 FORMAT = 1
 UNHEEDED_OPTIONS = ("rewards", "noise", "reader", "teammates")  # these change nothing for a controller that reads state
@@ -96,16 +97,15 @@ def _cache_name(method: str, scenario: Scenario) -> str:
 
 
 def _digest(method: str, scenario: Scenario) -> str:
-    """A hash of the scenario's options and code, of the controller's, of the search, and of navgym's version."""
+    """A hash of the scenario's options, of navgym's code, and of the user's code and walkers' policy."""
     names = [option.name for option in dataclasses.fields(scenario) if option.name not in UNHEEDED_OPTIONS]
     options = {name: getattr(scenario, name) for name in names}
-    digest = hashlib.sha256(repr((navgym.__version__, method, type(scenario).__qualname__, options)).encode())
-    controller = CONTROLLERS.find(split_name(method)[0])
-    for module in (*(sys.modules.get(kind.__module__) for kind in (type(scenario), controller)), tuning):
-        try:
-            digest.update(Path(getattr(module, "__file__", None) or "").read_bytes())
-        except OSError:  # typed at a prompt, where the same name may mean something else tomorrow
-            digest.update(repr((os.getpid(), id(type(scenario)))).encode())
+    code = sorted(users_code([*code_of(scenario), *code_of_controller(method)]).items())
+    own_code = own_code_digest("navgym", "navgym_agents")
+    digest = hashlib.sha256(repr((own_code, code, method, type(scenario).__qualname__, options)).encode())
+    if isinstance(walkers := bare(make_controller(scenario.walker_controller)), PolicyRunner):
+        for tensor in walkers.policy.network.tensors().values():
+            digest.update(tensor.tobytes())
     return digest.hexdigest()[:20]
 
 

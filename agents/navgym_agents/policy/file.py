@@ -11,7 +11,7 @@ import safetensors
 import safetensors.numpy
 
 from navgym.body.drives import DRIVES
-from navgym.errors import NavgymError, require_choice
+from navgym.errors import NavgymError, require_choice, require_format
 from navgym.files import letter_case_hint, note_input, write_atomically
 from navgym.world.fan import Fan
 from navgym.world.observation import observation_size
@@ -51,8 +51,7 @@ def read_tensors(path: Path, what: str, newest_format: int) -> tuple[dict[str, n
         raise NavgymError(f"{path} is truncated, damaged or not a navgym {what}: {error}.") from error
     except KeyError:
         raise NavgymError(f"{path} is a safetensors file, but not a navgym {what}.") from None
-    if number not in range(1, newest_format + 1):
-        raise NavgymError(f"{path} has format {number!r}, and this navgym reads up to {newest_format}; upgrade navgym.")
+    require_format(path, number, newest_format)
     return tensors, description
 
 

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 from navgym.errors import NavgymError
 from navgym.world.fan import Fan
 from navgym_agents.policy.brake import braked
+from navgym_agents.policy.fan_shield import FanShield
 from navgym_agents.policy.networks import Mlp, Network, freeze
 
 TRAINED_FILTERS = ("brake", "shield")
@@ -21,7 +22,7 @@ _thread_pools = functools.cache(ThreadpoolController)
 class Policy:
     """A pure function: action = network((observation - mean) / scale). It never changes, so any number can share it.
 
-    The brake reads only the observation, so it is part of that function. The shield needs more, and runs after it.
+    The brake is part of that function. So is the shield for a bare observation, for which a pipeline has a better one.
     """
 
     network: Network
@@ -60,8 +61,24 @@ class Policy:
     def action_size(self) -> int:
         return self.network.action_size
 
+    @property
+    def fan_shield(self) -> FanShield:
+        return FanShield(self.fan, self.drive, self.body["radius"])
+
     def __call__(self, observation: Any) -> np.ndarray:
         """The action for one observation, or the actions for a batch."""
+        action = self.unshielded(observation)
+        if not self.shield:
+            return action
+        return self.fan_shield(action, np.asarray(observation, dtype=np.float32), self.fan.directions)
+
+    def with_shield(self, is_on: bool) -> "Policy":
+        if is_on and self.action_size != 2:
+            raise NavgymError(f"{self.name} only turns, so it cannot slow down, and can have no shield.")
+        others = tuple(name for name in self.filters if name != "shield")
+        return replace(self, filters=(*others, "shield") if is_on else others)
+
+    def unshielded(self, observation: Any) -> np.ndarray:
         values = np.asarray(observation, dtype=np.float32)
         if values.shape[-1:] != self.mean.shape:
             raise NavgymError(

@@ -26,7 +26,7 @@ class PolicyRunner(Controller):
         return repr(self.policy)
 
     def __call__(self, observation: Any) -> np.ndarray:
-        """The action for one observation, or the actions for a batch. The shield cannot act on these."""
+        """The action for one observation, or the actions for a batch."""
         return self.policy(observation)
 
     def act(self, team: Team) -> np.ndarray:
@@ -34,9 +34,9 @@ class PolicyRunner(Controller):
             self.policy.check_fits(*traits)
             self._fits = traits
         if (active := team.active).all():
-            return self.policy(team.observation)
+            return self.policy.unshielded(team.observation)
         actions = np.zeros((len(team), team.action_size), np.float32)
-        actions[active] = self.policy(team.observation[active])
+        actions[active] = self.policy.unshielded(team.observation[active])
         return actions
 
     def filters_for(self, drive: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """The rows of a recording, and what its header says of their order, units and clock."""
 
 import re
+import statistics
 from typing import NamedTuple
 
 import numpy as np
@@ -48,14 +49,16 @@ def read_table(text: str, prefer_frames: bool) -> Table:
     first = next((index for index, (*_, cells) in enumerate(lines[:MAX_HEADER_LINES]) if _is_data(cells)), None)
     if first is None:
         raise LevelError("It does not start with rows of numbers: frame, id, x, y.")
-    width = len(lines[first][2])
+    width = _usual_width([cells for *_, cells in lines[first : first + MAX_HEADER_LINES] if not _is_remark(cells)])
     layout = _layout([line for _, line, _ in lines[:first]], width)
     clock = "time" if "frame" not in layout or ("time" in layout and not prefer_frames) else "frame"
     when, *others = (layout[name].position for name in (clock, "id", "x", "y"))
     rows = []
-    for number, _, cells in lines[first:]:
+    for number, line, cells in lines[first:]:
         if _is_remark(cells):
             continue
+        if len(cells) < width and line.strip(' \t"').strip(",;") != line.strip(' \t"'):
+            raise LevelError(f"Line {number} has an empty value: {quoted(line)}.")
         if len(cells) != width:
             raise LevelError(f"Line {number} has {len(cells)} columns, not {width}: {quoted(' '.join(cells))}.")
         what = f"Each value on line {number}"
@@ -66,6 +69,11 @@ def read_table(text: str, prefer_frames: bool) -> Table:
     stated = re.search(FRAME_RATE, "\n".join(line for _, line, _ in lines[:first]))
     rate = float((stated[1] or stated[2]).replace(",", ".")) if stated else None
     return Table(np.array(rows) * units, layout["time"].unit if clock == "time" else None, rate or None)
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """The first row may be the faulty one. An empty last value shortens a row, so a tie goes to the longer."""
+    return max(statistics.multimode(map(len, rows)))
 
 
 def _cells(line: str) -> list[str]:
@@ -87,7 +95,8 @@ def _is_remark(cells: list[str]) -> bool:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return sum(bool(re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", cell)) for cell in cells) >= 3 and not _is_remark(cells)
+    numbers = sum(bool(re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", cell)) for cell in cells)
+    return (numbers >= 3 or numbers == len(list(filter(None, cells))) == 2) and not _is_remark(cells)
 
 
 def _layout(header: list[str], width: int) -> Layout:

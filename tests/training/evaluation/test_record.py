@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -85,3 +90,32 @@ def test_a_dataset_is_never_replaced_or_left_half_written(command, monkeypatch):
 def test_bad_input_is_refused(command, words, complaint):
     status, printed = command("record", *words.split())
     assert status == 2 and complaint in printed and not minari.list_local_datasets()
+
+
+RECORD = [sys.executable, "-m", "navgym_training", "record", "circle-crossing", "-c", "orca", "--out", "out"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_disk_is_one_line_and_leaves_nothing(tmp_path):
+    import resource
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    subprocess.run([*RECORD[:-1], "warm", "--episodes", "1"], cwd=tmp_path, check=True)  # so that no kernel is saved
+    done = subprocess.run([*RECORD, "--episodes", "40"], cwd=tmp_path, capture_output=True, text=True, preexec_fn=limit)
+    assert done.returncode == 2 and done.stderr.splitlines()[-1].endswith("File too large.")
+    assert len(done.stderr.splitlines()) < 4 and not any(path.is_file() for path in (tmp_path / "out").rglob("*"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_a_killed_recording_leaves_no_draft(name, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [*RECORD, "--episodes", "50000"]
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as process:
+        while process.poll() is None and not any(scratch.rglob("main_data.hdf5")):
+            time.sleep(0.05)
+        process.send_signal(getattr(signal, name))
+    assert process.returncode and [path.name for path in (tmp_path / "out").rglob("*")] == ["navgym", "circle-crossing"]
+    assert any(scratch.iterdir()) == (name == "SIGKILL")

@@ -9,7 +9,7 @@ from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
 import navgym
 from navgym_agents import Pilot
-from navgym_training import evaluate, sb3_vec_env, train
+from navgym_training import evaluate, save_policy, sb3_vec_env, train
 from navgym_training.evaluation import scoring
 
 SHORT = {"time_limit": 3.0}
@@ -181,3 +181,43 @@ def test_train_returns_the_policy_of_its_run(tmp_path):
     assert train("circle-crossing", tmp_path / "run", resume=True, quiet=True).about == policy.about
     with pytest.raises(navgym.NavgymError, match="not swap"):
         train("swap", tmp_path / "run", resume=True)
+
+
+@pytest.mark.parametrize("count", [1, 4])
+@pytest.mark.parametrize("normalises", [True, False])
+def test_a_model_that_has_lost_its_statistics_is_refused(count, normalises, tmp_path):
+    def plain():
+        return sb3_vec_env("circle-crossing", num_envs=count, levels=2, **SHORT)
+
+    trained = ppo(wrapped := VecNormalize(plain(), norm_obs=normalises)).learn(64)
+    trained.save(tmp_path / "model")
+    wrapped.save(tmp_path / "statistics")
+    expected = paths_in_the_table([trained])
+    whole = PPO.load(tmp_path / "model", env=VecNormalize.load(tmp_path / "statistics", plain()))
+    assert paths_in_the_table([whole]) == expected
+    if not normalises:
+        assert paths_in_the_table([PPO.load(tmp_path / "model")]) == expected
+        return
+    for given in (None, plain(), VecNormalize(plain())):
+        with pytest.raises(navgym.NavgymError, match=r"trained under VecNormalize.*VecNormalize\.load"):
+            paths_in_the_table([PPO.load(tmp_path / "model", env=given)])
+    with pytest.raises(navgym.NavgymError, match="VecNormalize"):
+        save_policy(PPO.load(tmp_path / "model"), tmp_path / "wrong.safetensors", "circle-crossing")
+
+
+class Tiring(torch.nn.Module):
+    """Walks for the first four steps of an episode."""
+
+    def reset(self, mask):
+        self.steps = torch.zeros(len(mask)) if mask.all() else self.steps * ~mask
+
+    def forward(self, observations):
+        self.steps = self.steps + 1
+        return torch.stack([(self.steps <= 4).float(), 0 * self.steps], 1)
+
+
+def test_a_modules_memory_is_cleared_for_each_case():
+    rows = evaluate("circle-crossing", [Tiring()], episodes=120, walkers=0, **SHORT).rows()
+    assert [row["path_length"] for row in rows] == pytest.approx([1.0] * 120)
+    with pytest.raises(navgym.NavgymError, match="reset must take a mask"):
+        evaluate("circle-crossing", [type("Forgetful", (Tiring,), {"reset": lambda self: None})()], episodes=1)

@@ -75,6 +75,7 @@ def test_a_saved_model_acts_as_the_model_does(make, tmp_path):
         lambda: nn.Linear(75, 2),
         lambda: nn.Sequential(nn.Flatten(), nn.Linear(75, 9), nn.ReLU(True), nn.Dropout(), nn.Linear(9, 2), nn.Tanh()),
         lambda: nn.Sequential(nn.BatchNorm1d(75), nn.Linear(75, 9), nn.LeakyReLU(), nn.Linear(9, 2), nn.Hardtanh()),
+        lambda: Written(lambda own, x: own.last(own.first(x).clamp(-0.1, 0.2))),
         lambda: Written(lambda own, x: own.last(own.middle(torch.relu(own.first((x - own.mean) / 0.3)))).clamp(-1, 1)),
         lambda: Written(lambda own, x: 3 * torch.tanh(own.last(torch.tanh(own.first(x))))),
         lambda: Written(lambda own, x: own.last(nn.functional.relu(own.first(x), inplace=True)).tanh() * 1.0 + 0.0),
@@ -113,7 +114,7 @@ def diverged():
         (lambda: between(nn.GELU()), "the layer GELU"),
         (lambda: between(nn.LayerNorm(9)), "the layer LayerNorm"),
         (lambda: between(nn.LeakyReLU(0.2)), r"LeakyReLU\(negative_slope=0.2"),
-        (lambda: between(nn.Hardtanh()), "the layer Hardtanh"),
+        (lambda: between(nn.Hardswish()), "the layer Hardswish"),
         (lambda: between(nn.ReLU(), nn.Linear(9, 9), nn.Tanh()), "mix of relu and tanh"),
         (lambda: nn.Linear(40, 2), "does not fit observations of 75"),
         (lambda: nn.Linear(75, 4), "4 outputs"),
@@ -121,7 +122,7 @@ def diverged():
         (lambda: Written(lambda own, x: (own.last(own.first(x)), x)), "two outputs"),
         (lambda: Written(lambda own, x: own.last(own.first(x)).sin()), "the operation sin"),
         (lambda: Written(lambda own, x: own.last(own.first(x)) if x.sum() > 0 else x), "no fixed chain"),
-        (lambda: Written(lambda own, x: own.last(own.first(x)).clamp(-0.01, 0.01)), "clamp"),
+        (lambda: Written(lambda own, x: own.last(own.first(x).tanh()).clamp(-0.01, 0.01)), "clamp"),
         (lambda: Written(lambda own, x: own.last(own.first(1 / (x + 2)))), "would differ"),
         (diverged, "diverged"),
         (lambda: pytest.importorskip("sb3_contrib").RecurrentPPO("MlpLstmPolicy", env()), "the LSTM"),
@@ -142,3 +143,12 @@ def test_it_needs_a_scenario_and_a_policy_files_name(tmp_path):
         save_policy(between(), tmp_path / "mine.safetensors")
     with pytest.raises(NavgymError, match=r"ends in \.safetensors"):
         save_policy(between(), tmp_path / "model.zip", scenario="obstacles")
+
+
+def test_sac_with_state_dependent_noise_converts_with_the_limit_on_its_mean(tmp_path):
+    model = sb3.SAC("MlpPolicy", env(), use_sde=True, buffer_size=10, seed=0)
+    model.policy.actor.mu[0].weight.data *= 100
+    save_policy(model, tmp_path / "sac.safetensors")
+    actions = load_controller(tmp_path / "sac.safetensors")(SEEN)
+    assert actions == pytest.approx(model.predict(SEEN, deterministic=True)[0], abs=1e-4)
+    assert np.abs(actions).max() == pytest.approx(np.tanh(2), abs=1e-5)

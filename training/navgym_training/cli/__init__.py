@@ -2,11 +2,14 @@
 
 import argparse
 import atexit
+import contextlib
 import gc
 import importlib
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
 
 from navgym_training.cli import arguments
 
@@ -35,6 +38,19 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+@contextlib.contextmanager
+def _tidying_up_when_terminated() -> Iterator[None]:
+    """By default SIGTERM, as from `kill` or a cluster's scheduler, ends Python before it has removed its drafts."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else [*words]
     parsed = build_parser(words[0] if words else None).parse_args(words)
@@ -49,7 +65,7 @@ def main(words: Sequence[str] | None = None) -> int:
         from navgym.progress import showing_progress
 
         try:
-            with guarding_inputs(), showing_progress():
+            with _tidying_up_when_terminated(), guarding_inputs(), showing_progress():
                 importlib.import_module(f"{__name__}.{words[0]}").run(parsed)
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

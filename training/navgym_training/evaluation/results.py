@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 import navgym
-from navgym.errors import NavgymError
+from navgym.errors import NavgymError, require_format
 from navgym.sim.options import ARC_RANGE, SET_BY_ROBOT
 from navgym.sim.rollout import Episodes
 from navgym.sim.scenario import Scenario
@@ -205,8 +205,7 @@ def read_result(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise NavgymError(f"{path} is truncated, damaged or not a navgym result: {error}.") from error
     if not isinstance(saved, dict) or "format" not in saved:
         raise NavgymError(f"{path} is JSON, but not a navgym result: it has no format number.")
-    if type(saved["format"]) is not int or not 1 <= saved["format"] <= FORMAT:
-        raise NavgymError(f"{path} has format {saved['format']!r}, and this navgym reads up to {FORMAT}; upgrade it.")
+    require_format(path, saved["format"], FORMAT)
     parts = saved.get("scenarios", [saved])
     if not (isinstance(parts, list) and all(map(_is_whole, parts))):
         raise NavgymError(f"{path} is damaged or not a navgym result: each result needs {', '.join(PROMISED)}.")

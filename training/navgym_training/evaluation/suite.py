@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from navgym.errors import NavgymError
 from navgym.options import merged
-from navgym.scenarios.registry import SCENARIOS, make_scenario
+from navgym.scenarios.registry import SCENARIOS, heeded, make_scenario, require_heeded
 from navgym_training.evaluation import table
 from navgym_training.evaluation.controller_spec import IncompatibleController, controller_spec
 from navgym_training.evaluation.figures import describe
@@ -96,16 +96,17 @@ def plan_suite(settings: Mapping[str, Any], controllers: Sequence[str], sample: 
     plans: dict[str, Plan | None] = {}
     through_pilot = sample.through is not None
     for row in rows:
-        options = merged(row.options, shared)
         try:
+            options = heeded(row.scenario, merged(row.options, shared))
             fitting = [name for name in controllers if _fits(name, row.scenario, options, through_pilot)]
             plans[row.label] = (
                 replace(make_plan(row.scenario, options, fitting, sample), label=row.label) if fitting else None
             )
         except NavgymError as error:
             raise NavgymError(f"In the suite's row {row.label}: {error}") from error
+    require_heeded(shared, [(row.scenario, merged(row.options, shared)) for row in rows])
     if not any(plans.values()):
-        first = make_scenario(rows[0].scenario, **shared)
+        first = make_scenario(rows[0].scenario, **heeded(rows[0].scenario, shared))
         controller_spec(controllers[0], first, through_pilot)  # raises, and says why it does not fit
     return plans
 

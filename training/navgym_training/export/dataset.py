@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -22,6 +23,7 @@ from navgym.pipeline import Filtered
 from navgym.scenarios.registry import SCENARIOS
 from navgym_training.evaluation.controller_spec import controller_specs
 from navgym_training.evaluation.scoring import MAX_EPISODES
+from navgym_training.export.spool import Spool
 
 FORMAT = 1
 EXTRA = ("minari", "h5py")
@@ -60,14 +62,16 @@ def record_dataset(recording: Demonstration, dataset_id: str | None = None, root
     [chosen] = controller_specs([(None, recording.controller)], env.scenario, {})
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".recording-", dir=folder.parent) as drafts:
+        with Spool(folder.parent) as spool:
             chosen, outcomes = chosen.tuned_for(env.scenario.generated()), list[bool]()
-            storage = _new_storage(Path(drafts) / "dataset", spec, env)
             controller: Any = Filtered(chosen.controller(), usual=env.scenario.usual_filters)
-            storage.update_episodes(_episodes(env, controller, recording, outcomes))
-            storage.update_metadata(_metadata(dataset_id, recording, chosen.settings))
-            steps = storage.total_steps
-            (Path(drafts) / "dataset").rename(folder)
+            with tempfile.TemporaryDirectory(prefix="navgym-") as scratch:
+                storage = _new_storage(Path(scratch), spec, env, spool)
+                storage.update_episodes(spool.while_whole(_episodes(env, controller, recording, outcomes)))
+                spool.require_whole()
+                storage.update_metadata(_metadata(dataset_id, recording, chosen.settings, spool))
+                steps = storage.total_steps
+                _publish(Path(scratch), spool, folder)
     except OSError as error:
         raise NavgymError(f"Cannot write {folder}: {error.strerror or error}.") from error
     return SavedDataset(dataset_id, folder, steps, float(np.mean(outcomes)))
@@ -97,18 +101,29 @@ def _checked_id(dataset_id: str) -> str:
     return dataset_id
 
 
-def _new_storage(folder: Path, spec: EnvSpec, env: NavEnv) -> Any:
+def _new_storage(folder: Path, spec: EnvSpec, env: NavEnv, spool: Spool) -> Any:
+    """Its description goes to the folder, and its episodes to the spool."""
     from minari.dataset.minari_storage import MinariStorage
 
-    folder.mkdir()
-    return MinariStorage.new(folder / "data", env.observation_space, env.action_space, spec, "hdf5")
+    storage: Any = MinariStorage.new(folder / "data", env.observation_space, env.action_space, spec, "hdf5")
+    storage._file_path = spool  # Minari hands this to h5py, which also takes an open file
+    return storage
 
 
-def _metadata(dataset_id: str, recording: Demonstration, settings: str | None) -> dict[str, Any]:
+def _publish(description: Path, spool: Spool, folder: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix=".recording-", dir=folder.parent) as drafts:
+        draft = Path(drafts) / "dataset"
+        shutil.copytree(description / "data", draft / "data")
+        spool.copy_to(draft / "data" / "main_data.hdf5")
+        draft.rename(folder)
+
+
+def _metadata(dataset_id: str, recording: Demonstration, settings: str | None, spool: Spool) -> dict[str, Any]:
     import minari
 
     return {
         "dataset_id": dataset_id,
+        "dataset_size": round(spool.size / 1e6, 1),
         "minari_version": minari.__version__,
         "algorithm_name": settings or recording.controller,
         "description": f"{recording.controller} on training cases of navgym's {recording.scenario}.",

@@ -42,14 +42,11 @@ TEST_VECTORS = 4
 
 TURNING_ONLY = "speed = max_speed; turn rate = max_turn_rate * action[0], counter-clockwise"
 SHIELD = (
-    "This policy was trained with a shield, which is not in this file. Shorten each step until it closes "
-    "at most 0.49 of the gap to any other body, less 5 mm, and covers at most 0.8 of the free way to a wall, less 5 mm."
+    "This file holds a shield. Along each heading, a step and the braking after it use at most 0.49 of the first "
+    "channel's distance."
 )
 ARC_ORDER = "for each of `channels` one reading per arc, then `features`; navgym/robot/arc_table.py defines the arcs"
-ARC_SHIELD = (
-    "This policy was trained with a shield, which is not in this file. "
-    "Pass only commands after which the robot can brake along its arc with its outline clear of the scan."
-)
+ARC_SHIELD = "This file holds a shield. The action follows one arc, and is at most that arc's `speed` and `turn`."
 SCENE = (
     "In the world's frame. The bot has a position, heading, velocity and turn_rate, and its last_command is a velocity "
     "or else (speed, turn rate). walls are segments [[x, y], [x, y]]; bodies are discs [x, y, radius, vx, vy]. "

@@ -48,7 +48,14 @@ def trace_mlp(module: torch.nn.Module, inputs: int, activations: Iterable[str]) 
             layers.append(_layer(points))
             used.append(known[name])
             points = _basis(points.shape[1])
-        elif not (name in CLAMPS and _is_final_clamp(runner, node)):
+        elif name in CLAMPS and _is_final_clamp(runner, node):
+            pass
+        elif name in CLAMPS and set(used) <= {"relu"} and (bounds := _bounds(runner, node)):
+            layers.append(_layer(torch.cat([points - bound for bound in bounds], 1)))
+            used.append("relu")
+            above_low, above_high = _basis(2 * points.shape[1]).chunk(2, 1)
+            points = bounds[0] + above_low - above_high
+        else:
             raise NavgymError(
                 f"Cannot convert {_described(graph, node)}. A policy file holds Linear layers, with one of "
                 f"{', '.join(known.values())} between them, and a tanh or a clamp at the end."
@@ -96,6 +103,15 @@ def _acts_as(runner: fx.Interpreter, node: fx.Node, function: str) -> bool:
 
 def _is_final_clamp(runner: fx.Interpreter, node: fx.Node) -> bool:
     return all(user.op == "output" for user in node.users) and _acts_as(runner, node, "hardtanh")
+
+
+def _bounds(runner: fx.Interpreter, node: fx.Node) -> tuple[float, float] | None:
+    """Those of a clamp that has the same two for every unit. It is then low + relu(x - low) - relu(x - high)."""
+    source = node.all_input_nodes[0]
+    ends = torch.tensor([[-torch.inf], [torch.inf]], dtype=torch.float64)
+    runner.env[source] = ends.repeat(1, runner.env[source].shape[1])
+    bounds = runner.run_node(node).unique(dim=1)
+    return (float(bounds[0]), float(bounds[1])) if bounds.numel() == 2 and bounds.isfinite().all() else None
 
 
 def _basis(size: int) -> torch.Tensor:

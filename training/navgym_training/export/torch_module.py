@@ -1,5 +1,6 @@
 """A policy as a torch module."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,17 @@ class Normalise(torch.nn.Module):
         return (observation - self.mean) / self.scale
 
 
-class BrakedNetwork(torch.nn.Sequential):
+class FilteredNetwork(torch.nn.Sequential):
+    """Its layers' action then passes the brake and the shield, which also read the observation."""
+
     directions: torch.Tensor
+    filters: tuple[Callable[..., torch.Tensor], ...] = ()  # a slice of the layers has none
 
     def forward(self, observation: torch.Tensor) -> torch.Tensor:
         action = super().forward(observation)
-        # A slice of the layers has no directions, and no action to brake.
-        return braked(action, observation, self.directions, torch) if hasattr(self, "directions") else action
+        for stage in self.filters:
+            action = stage(action, observation, self.directions, torch)
+        return action
 
 
 class Blend(torch.nn.Module):
@@ -69,16 +74,18 @@ def load_torch(source: Any) -> torch.nn.Sequential:
     """The network of a run folder, a policy file or a shipped policy, from raw observations to actions in [-1, 1].
 
     Its first part normalises, with buffers `mean` and `scale`. An MLP's last part clamps, and a scorer's turns logits
-    into the action. A policy's brake acts after that; the shield is no part of it. It is in eval mode.
+    into the action. A policy's brake and shield act after that. It is in eval mode.
     """
     policy = load_learned(source)
     with torch.random.fork_rng(devices=[]):  # new layers would move the caller's generator on
         own = _mlp(policy.network) if isinstance(policy.network, Mlp) else _scorer(policy.network, policy)
     parts = [Normalise(policy.mean, policy.scale), *own]
-    if not policy.brake:
+    if not policy.filters:
         return torch.nn.Sequential(*parts).eval()
-    network = BrakedNetwork(*parts)
-    network.register_buffer("directions", torch.tensor(policy.fan.directions))
+    network = FilteredNetwork(*parts)
+    stages: dict[str, Callable[..., torch.Tensor]] = {"brake": braked, "shield": policy.fan_shield}
+    network.filters = tuple(stages[name] for name in policy.filters)
+    network.register_buffer("directions", torch.tensor(policy.fan.directions), persistent=policy.brake)
     return network.eval()
 
 

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from navgym.envs.rehearsals import compile_for
 from navgym.sim.case import Case
 from navgym.sim.pool import CasePool
 from navgym.sim.scenario import Scenario
 from navgym_training.learning.recipe import Recipe
-from navgym_training.learning.warm_up import compiling_ahead, started
 from navgym_training.workers import Workers
 
 CHUNK_LEVELS = 8
@@ -14,15 +14,7 @@ OPEN_PLANE_FACTOR = 8  # a case without a level costs next to nothing, so there 
 
 
 def training_pools(recipe: Recipe, workers: Workers) -> list[CasePool]:
-    with compiling_ahead() as is_cold:
-        pools = _training_pools(recipe, workers)
-        for pool in pools:
-            if is_cold and pool.walkers:
-                started(pool).task.drive_walkers()
-    return pools
-
-
-def _training_pools(recipe: Recipe, workers: Workers) -> list[CasePool]:
+    compile_for(max((part.make() for part in recipe.mix), key=lambda scenario: scenario.walkers))
     pools, total = [], sum(part.share for part in recipe.mix)
     for number, part in enumerate(recipe.mix):
         scenario, seed = part.make(), recipe.seed * len(recipe.mix) + number

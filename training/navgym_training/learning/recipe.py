@@ -11,11 +11,11 @@ from typing import Any
 import tomli_w
 
 from navgym.controllers import CONTROLLERS
-from navgym.errors import NavgymError, require_choice, require_positive, unknown_name
+from navgym.errors import NavgymError, require_choice, require_format, require_positive, unknown_name
 from navgym.level.formats.text import read_text
 from navgym.options import build, merged
 from navgym.robot.file import PRESETS, load_robot
-from navgym.scenarios.registry import make_scenario
+from navgym.scenarios.registry import build_scenario, require_heeded
 from navgym.sim.options import RANDOM
 from navgym.sim.rewards import weighted_terms
 from navgym.sim.scenario import Scenario
@@ -117,7 +117,7 @@ class MixPart:
             raise NavgymError(f"A part's levels can be at most {LIMITS['levels']:,}, not {self.levels:,}.")
 
     def make(self) -> Scenario:
-        return make_scenario(self.scenario, **self.options)
+        return build_scenario(self.scenario, self.options)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +151,11 @@ class Recipe:
                 raise NavgymError("BARN's worlds are test cases; leave out data= to train on generated lanes.")
         if self.learner.algorithm == "sac" and any(part.make().robots > 1 for part in self.mix):
             raise NavgymError("sac trains one robot per world; use ppo for self-play.")
+
+    @property
+    def parts(self) -> tuple[MixPart, ...]:
+        """All of them, those of the pretraining too."""
+        return (*self.mix, *self.validation, *(self.pretraining.parts if self.pretraining else ()))
 
     @property
     def fine_tunes(self) -> bool:
@@ -192,13 +197,19 @@ def load_recipe(
     if steps is not None:
         learner["steps"] = steps
     table = _read(str(source), learner, _is_wheeled(options.get("robot")))
+    if _is_wheeled(options.get("robot")) and options.get("range") == Scenario.range:  # else it passes for the default
+        options.setdefault("sensor", "arcs")
     if options.get("robot", RANDOM) != RANDOM:  # a run holds its robot whole, since the file may change
         options["robot"] = load_robot(options["robot"]).as_table()
     pretraining = table.pop("pretraining", {})
     table |= {key: value for key, value in (("seed", seed), ("start_from", start_from)) if value is not None}
     if pretraining and not table.get("start_from"):
-        return _two_stages(pretraining | {"seed": table.get("seed", 0)}, table, learner, options)
-    return _resolve(merged(table, {"learner": learner}), options)
+        recipe = _two_stages(pretraining | {"seed": table.get("seed", 0)}, table, learner, options)
+    else:
+        recipe = _resolve(merged(table, {"learner": learner}), options)
+    if options:
+        require_heeded(options, [(part.scenario, part.options) for part in recipe.parts])
+    return recipe
 
 
 def _two_stages(
@@ -248,10 +259,7 @@ def _parse(path: Path) -> dict[str, Any]:
         table = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError, NavgymError, OSError) as error:
         raise NavgymError(f"Cannot read the recipe {path}: {error}") from error
-    if table.get("format", 1) not in range(1, FORMAT + 1):
-        raise NavgymError(
-            f"{path} has format {table['format']!r}, and this navgym reads up to {FORMAT}; upgrade navgym."
-        )
+    require_format(path, table.get("format", 1), FORMAT)
     return _with_paths(upgrade(table, path.parent), lambda name: _beside(path.parent, name))
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -47,11 +48,31 @@ def in_eval_mode(module: Any) -> Iterator[Any]:
             part.training = training
 
 
+def _reset(model: Any, mask: Any) -> None:
+    """A model that has a memory has `reset(mask)`."""
+    if not inspect.isroutine(reset := getattr(model, "reset", None)):
+        return
+    try:
+        inspect.signature(reset).bind(mask)
+    except TypeError:
+        raise NavgymError(
+            f"{type(model).__name__}.reset must take a mask. Each row of a batch is a bot of its own, "
+            "and the mask is true for those whose memory must be cleared."
+        ) from None
+    reset(mask)
+
+
 class TorchFunction:
     """A module from a batch of observations to actions, or to a score for each discrete action."""
 
     def __init__(self, module: Any, is_discrete: bool = False) -> None:
         self.module, self.is_discrete = module, is_discrete
+
+    def reset(self, mask: np.ndarray) -> None:
+        import torch
+
+        with torch.no_grad():
+            _reset(self.module, torch.tensor(mask, device=next(self.module.parameters(), torch.empty(0)).device))
 
     def __call__(self, observations: np.ndarray) -> np.ndarray:
         import torch
@@ -79,8 +100,7 @@ class UserModel(Controller):
         self.reads = interface.fan.kind.reads if interface.reads_fan else "state"
 
     def reset(self, mask: np.ndarray) -> None:
-        if self.learned and hasattr(self.function, "reset"):
-            self.function.reset(mask)
+        _reset(self.function, mask)
 
     def act(self, team: Team) -> np.ndarray:
         interface, active = self.interface, team.bodies.active[:, team.members]

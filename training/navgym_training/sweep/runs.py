@@ -17,6 +17,9 @@ from navgym.compiled import limit_threads
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
 from navgym.options import merged
+from navgym.scenarios.registry import heeded
+from navgym.sim.code import code_of
+from navgym.sources import users_code
 from navgym_agents.policy.file import POLICY_FILE
 from navgym_training.evaluation.results import json_text, read_result
 from navgym_training.evaluation.scoring import Plan, Sample, carry_out, make_plan
@@ -40,7 +43,7 @@ class Run:
 
     @cached_property
     def folder(self) -> Path:
-        """Named after all that the run depends on, so that a wider grid reuses it and a changed file does not."""
+        """Named after all that the run depends on, so that a wider grid reuses it and an edit does not."""
         files = _input_files(self.recipe)
         own = self.out / _folder_name(self.recipe.as_table(), files)
         return own if own.exists() else upgrade(self.recipe, files, self.out) or own
@@ -55,7 +58,8 @@ def _input_files(recipe: Recipe) -> Files:
         job_files.carry({"start_from": stage.start_from})
         for part in (*stage.mix, *stage.validation):
             job_files.carry(part.options)
-    return job_files.files
+    code = users_code([entry for part in recipe.parts for entry in code_of(part.make())])
+    return job_files.files | {f"code/{module}": source for module, source in code.items()}
 
 
 def _folder_name(table: Mapping[str, Any], files: Files) -> str:
@@ -101,7 +105,7 @@ def check_runs(runs: Sequence[Run], sample: Sample) -> None:
     """Refuse now what scoring would refuse after the training."""
     parts = {repr(part): part for run in runs for part in run.recipe.validation}
     for part in parts.values():
-        make_plan(part.scenario, part.options, ["straight"], sample)
+        make_plan(part.scenario, heeded(part.scenario, part.options), ["straight"], sample)
 
 
 def train_runs(runs: Sequence[Run], workers: Workers) -> None:
@@ -121,7 +125,7 @@ def score_runs(runs: Sequence[Run], sample: Sample, workers: Workers) -> list[li
     """Each run's saved results: one for each scenario on which its recipe validates."""
     files = [[run.result_file(part, sample) for part in range(len(run.recipe.validation))] for run in runs]
     due = [
-        (file, make_plan(part.scenario, part.options, {run.folder.name: run.folder}, sample))
+        (file, make_plan(part.scenario, heeded(part.scenario, part.options), {run.folder.name: run.folder}, sample))
         for run, own in zip(runs, files, strict=True)
         for part, file in zip(run.recipe.validation, own, strict=True)
         if not file.exists()

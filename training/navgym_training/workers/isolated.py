@@ -47,7 +47,7 @@ def run_isolated(job: bytes, files: bytes, version: str) -> bytes:
 
 def _wait_for_end(process_id: int) -> None:
     """By polling, since on Windows a thread that waits on standard input blocks the import of compiled modules."""
-    import psutil  # Dask brings it
+    import psutil
 
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(process_id)

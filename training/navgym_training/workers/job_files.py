@@ -1,9 +1,7 @@
 """The files that travel with a job to a machine that shares no disk with this one."""
 
 import hashlib
-import site
 import sys
-import sysconfig
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,11 +12,12 @@ from navgym.files import note_input
 from navgym.level.formats import save_level
 from navgym.loading import names_a_file
 from navgym.scenarios.level import level_from
+from navgym.sources import OWN_PACKAGES, is_installed
 
 MAX_BYTES = 1 << 30
 NAMES_OTHER_FILES = (".yaml", ".yml", ".tmx", ".tmj", ".json", ".scen")  # such a level travels as one .toml
 CONTROLLER_OPTIONS = ("walker_controller", "teammates")
-OWN_PACKAGES = ("navgym", "navgym_agents", "navgym_training", "__main__", "__mp_main__")
+NEVER_SENT = (*OWN_PACKAGES, "__main__", "__mp_main__")
 
 Files = dict[str, bytes]  # by path, relative to the folder in which the job runs
 
@@ -77,14 +76,12 @@ def digest_of(files: Files) -> str:
 
 def users_modules() -> Files:
     """The source of the imported modules that are not installed, such as those named as module:name."""
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    installed = [Path(folder).resolve() for folder in libraries]
     files = {}
     for name, module in list(sys.modules.items()):
         source = Path(getattr(getattr(module, "__spec__", None), "origin", None) or "")
-        if name.partition(".")[0] in OWN_PACKAGES or source.suffix != ".py" or not source.is_file():
+        if name.partition(".")[0] in NEVER_SENT or source.suffix != ".py" or not source.is_file():
             continue
-        if not any(source.resolve().is_relative_to(folder) for folder in installed):
+        if not is_installed(source):
             ending = "/__init__.py" if source.name == "__init__.py" else ".py"
             files[name.replace(".", "/") + ending] = source.read_bytes()
     return files

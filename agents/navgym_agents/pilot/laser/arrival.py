@@ -51,6 +51,10 @@ class Arrival(Filter):
         if is_there or self._is_aligning(goal.end):
             return self._align(now, goal.heading)
 
+        if course.open_way < self._base.outline.radius + BESIDE:
+            return STOP, BLOCKED
+        wanted = self._stoppable(wanted, course.open_way) if course.open_way < math.inf else wanted
+
         has_given_up = self._watch_progress(goal.end, course.remaining)
         is_shunting = self._approach is not None and self._approach.is_shunting
         has_settled = has_given_up if is_shunting else self._progress["stalled"] > SETTLING

@@ -38,6 +38,7 @@ class Course(NamedTuple):
     remaining: float  # metres to the end, by way of the waypoint
     is_last_leg: bool  # no other point of the caller's lies ahead
     is_direct: bool  # the end comes next
+    open_way: float  # metres after which the map has no way on; infinite if it has one
 
 
 def as_goal(value: Any) -> Goal | None:
@@ -112,9 +113,12 @@ class ScanRouter:
         path = self._path
         path.advance(position, self._reach, perception.points, self._base.mobility.radius)
         waypoint, beyond = complex(path.points[path.next]), float(path.left[path.next])
+        open_way = math.inf
         if self._navigator is not None:
             waypoint, further = _on_mesh(self._navigator, position, waypoint)
             beyond += further
+            if not self._navigator.guide.has_path[0]:
+                open_way = float(np.abs(np.diff(as_complex(self._navigator.guide.route(0)), prepend=position)).sum())
         distance = abs(waypoint - position)
         if self._memory is not None:
             trip = [
@@ -123,7 +127,7 @@ class ScanRouter:
             waypoint, distance = (each.item() for each in self._memory.guide(*trip))
         remaining = distance + beyond
         is_direct = waypoint == goal.end and remaining < abs(goal.end - position) + 1e-6
-        self.course = Course(waypoint, remaining, path.next == len(path.points) - 1, is_direct)
+        self.course = Course(waypoint, remaining, path.next == len(path.points) - 1, is_direct, open_way)
         self._base.aim(goal.end, waypoint, remaining)
 
     @property

@@ -9,10 +9,12 @@ import pymunk
 from numpy.typing import ArrayLike
 
 from navgym.body import Body
+from navgym.compiling import compile_ahead
 from navgym.errors import NavgymError
 from navgym.navmesh import NavMesh
 from navgym_agents.loading import load_controller
 from navgym_agents.pilot.arguments import Twist, per_bot
+from navgym_agents.pilot.rehearsals import FILTERS
 from navgym_agents.pilot.space.shapes import enclosing_radius
 from navgym_agents.pilot.space.shared import SharedSpace, shared_by
 from navgym_agents.pilot.space.squad import Member, Setup, Squad, SquadState
@@ -65,6 +67,7 @@ class Pilot:
         members = _members(body, radius, max_speed, max_acceleration, max_turn_rate, margin, tolerance)
         if not members:
             raise NavgymError(f"body must be a pymunk.Body or a list of them, not {body!r}.")
+        compile_ahead(FILTERS)
         self._single, self._usual = not isinstance(body, Iterable), members[0]
         self._shared: SharedSpace | None = shared_by(space)
         self._squad: Squad | None = None

@@ -15,6 +15,7 @@ import pymunk.batch
 
 from navgym.crowd.traffic.state import NO_PEER
 from navgym.errors import NavgymError
+from navgym_agents.pilot.space.placed_bodies import PlacedBodies
 from navgym_agents.pilot.space.shapes import (
     CONTACT,
     EVERYTHING,
@@ -53,6 +54,7 @@ class ShapeCache:
         self.space, self.round, self._peers = space, 0, peers
         self.reads = 0  # shapes, in all rounds
         self._poses, self._state = pymunk.batch.Buffer(), (0, b"")
+        self.placed = PlacedBodies(space)
         self._forget()
 
     def _forget(self) -> None:
@@ -62,13 +64,14 @@ class ShapeCache:
         self._shapes: Shapes | None = None
         self._complete = False
 
-    def refresh(self, last_round: int | None) -> None:
+    def refresh(self, last_round: int | None, now: float) -> None:
         """Start again if a body has moved, the number of shapes has changed, or the caller is new or has seen this."""
         self._poses.clear()
         pymunk.batch.get_space_bodies(self.space, POSE, self._poses)
         state = (len(self.space.shapes), bytes(self._poses.float_buf()))
         if last_round == self.round or state != self._state:
             self.round, self._state = self.round + 1, state
+            self.placed.update(now)
             self._forget()
         elif last_round is None:
             self._forget()
@@ -99,12 +102,20 @@ class ShapeCache:
             motion, first = motion_of(shape.body), len(self._corners) // 2
             if not math.isfinite(sum(motion)):
                 continue
+            if self.placed and body_type != STATIC:
+                motion = self._with_inferred_rates(shape.body, motion)
             self._corners.extend(itertools.chain(*corners_of(shape)))
             peer = self._peers.get(shape.body, NO_PEER)
             self._outlines.extend((*motion, shape.radius, first, len(self._corners) // 2, body_type, peer, *shape.bb))
             self._contacts.extend(contact_of(shape))
             self.read[shape], self._shapes = None, None
             self.reads += 1
+
+    def _with_inferred_rates(self, body: pymunk.Body, motion: tuple[float, ...]) -> tuple[float, ...]:
+        x, y, vx, vy, angle, spin = motion
+        if not (vx or vy or spin):
+            vx, vy, spin = self.placed.rates_of(body) or (vx, vy, spin)
+        return x, y, vx, vy, angle, spin
 
     @property
     def shapes(self) -> Shapes:
@@ -127,9 +138,9 @@ class SpaceReader:
         # A query returns no shape that collides with nothing.
         self._hidden = [shape for shape in hazards if shape.filter.rejects_collision(EVERYTHING)]
 
-    def read_nearby(self, reach: float) -> NearbyShapes:
+    def read_nearby(self, reach: float, now: float) -> NearbyShapes:
         cache = self._cache
-        cache.refresh(self._round)
+        cache.refresh(self._round, now)
         self._round = cache.round
         bots, parts, parts_end = [], array("Q"), []
         for bot in self._bodies:

@@ -8,6 +8,7 @@ import numpy as np
 from navgym.compiled import lean_kernel
 from navgym.controllers import Team
 from navgym.crowd.traffic.state import BOT, TIE, forget, new_bots
+from navgym.geometry import as_complex
 from navgym_agents.pilot.disc_bots import DiscBots
 
 MEASURABLE = 0.2  # of top speed
@@ -68,6 +69,11 @@ class PilotRoster:
         self.now = shared.now = max(self.now + elapsed, shared.now)
         shared.bots["now"][self.rows] = self.now
         return shared.bots, self._worlds.arrays.peers
+
+    def keep_time(self, team: Team) -> None:
+        """In place of the traffic rules, where those are off."""
+        self.call(team)
+        self.shared.bots["last_position"][self.rows] = as_complex(team.position)
 
 
 @lean_kernel

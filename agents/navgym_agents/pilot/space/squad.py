@@ -121,6 +121,7 @@ class Squad:
         self.pipeline.step()
         commands = self.bots.team.bodies.commands[:, BOT, 0] * self._to_units
         if not self._has_traffic:
+            self.roster.keep_time(self.bots.team)
             commands[np.isnan(goals)] = 0.0
         if removed:
             commands[removed] = 0.0

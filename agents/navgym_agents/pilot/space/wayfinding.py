@@ -87,14 +87,30 @@ class Wayfinder:
             self._watch(self.router, positions * scale)
         goals = self.goals / scale
         if self.navigator is not None:
-            worlds.aim(goals, *self.navigator.aim(positions, goals))
-        elif self.router is not None:
+            self._follow_navmesh(self.navigator, positions, goals)
+        if self.navigator is not None:
+            return
+        if self.router is not None:
             routes = self.router.follow(positions * scale, self.goals, self._perception.shapes_read)
             worlds.aim(routes["end"] / scale, routes["waypoint"] / scale, routes["remaining"] / scale)
         else:
             worlds.aim(goals, goals, np.abs(goals - positions))
 
+    def _follow_navmesh(self, navigator: Navigator, positions: np.ndarray, goals: np.ndarray) -> None:
+        """A bot that is cut off goes as near as it can. One that is off the navmesh needs a path of its own."""
+        waypoints, remaining = navigator.aim(positions, goals)
+        is_cut_off = ~navigator.guide.has_path & ~np.isnan(goals)
+        if is_cut_off.any():
+            ends = np.where(is_cut_off, as_complex(navigator.guide.ends), goals)
+            remaining = np.where(is_cut_off, remaining - np.abs(goals - ends), remaining)
+            goals = ends
+            if self.router is not None and (ends == positions)[is_cut_off].any():
+                self.navigator = None
+        self._bots.worlds.aim(goals, waypoints, remaining)
+
     def cut_off(self) -> np.ndarray:
+        if self.navigator is not None:
+            return ~self.navigator.guide.has_path & ~np.isnan(self.goals)
         return np.zeros(len(self._bodies), bool) if self.router is None else self.router.cut_off()
 
     def ways(self, rows: Any) -> Ways | None:

@@ -1,5 +1,6 @@
 """Reading a user's stable-baselines3 model: to let it act, and to take its actor out."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from navgym.errors import NavgymError
 from navgym.sim.interface import Interface
 from navgym.sim.scenario import Scenario
 
+CENTRED = 0.05
 PLAIN_METHODS = ("_predict", "get_distribution", "_get_action_dist_from_latent", "extract_features")
 
 
@@ -26,6 +28,12 @@ class Sb3Model:
         self._policy = model.policy if is_whole else model
         normaliser: VecNormalize | None = model.get_vec_normalize_env() if is_whole else None
         self.normaliser = normaliser if normaliser is not None and normaliser.norm_obs else None
+        if is_whole and _lacks_statistics(model, normaliser):
+            raise NavgymError(
+                f"This {self.name} trained under VecNormalize, and would act wrongly without its statistics. "
+                'Save them with env.save("normalise.pkl"), and load both: '
+                f'{self.name}.load(path, env=VecNormalize.load("normalise.pkl", env)).'
+            )
         self._env = model.get_env() if is_whole else None
         self._state: Any = None
         self._starts = np.ones(0, bool)
@@ -85,6 +93,23 @@ class Sb3Model:
         else:
             raise NavgymError(f"Cannot convert {self.name}: {type(policy).__name__} is no known kind of MLP policy.")
         return torch.nn.Sequential(*([] if type(extractor) is FlattenExtractor else [extractor]), *layers)
+
+
+def _lacks_statistics(model: BaseAlgorithm, normaliser: VecNormalize | None) -> bool:
+    """Whether the model learned from normalised observations, and now has no VecNormalize, or a new one."""
+    original: Any = model._last_original_obs  # it is set only under VecNormalize, and is saved with the model
+    if original is None or not model.num_timesteps:
+        return False
+    if normaliser is not None:
+        statistics: Any = normaliser.obs_rms if normaliser.norm_obs else None
+        return getattr(statistics, "count", math.inf) < normaliser.num_envs + 1
+    seen, space = model._last_obs, model.observation_space
+    if not (isinstance(seen, np.ndarray) and isinstance(space, Box) and space.is_bounded()):
+        return True
+    # VecNormalize may have scaled the rewards alone. Else a feature is out of its bounds, or a constant one is 0.
+    is_within = ((space.low <= seen) & (seen <= space.high)).all()
+    is_centred = ((np.abs(seen) < CENTRED) & (np.abs(original) > CENTRED)).all(axis=0).any()
+    return bool(is_centred or not is_within)
 
 
 class _Actor(torch.nn.Module):
