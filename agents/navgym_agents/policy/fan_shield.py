@@ -11,6 +11,8 @@ from navgym.world.observation import AGILITY, MOTION, STRIDE
 SHARE = 0.49  # of the free distance, so that two bots who both keep to it cannot meet
 SKIN = 1e-3  # of the fan's range, which is never used
 SLIDES = 2
+ON_THE_WAY = (1 / 3, 2 / 3)  # of a wheeled robot's change of motion
+LEEWAY, SLOW = 0.02, 0.01  # of that motion, for its lying between two arcs; and of top speed
 UNTOUCHED = 0.01  # of top speed: the change from which the action is only the next step's velocity
 OVERSHOOT = 1.01  # so that a step which slides along a closed heading never enters it by rounding
 TINY = 1e-12  # a floor, never a summand: ONNX's optimiser drops those
@@ -24,7 +26,7 @@ class FanShield(NamedTuple):
     def __call__(self, action: Any, observation: Any, directions: Any, arrays: Any = np) -> Any:
         """`directions` are the fan's, as one of the `arrays`."""
         if self.fan.kind.follows_arcs:
-            return _on_nearest_arc(action, observation, self.fan.rays, arrays)
+            return _along_arcs(action, observation, self.fan.rays, arrays)
         limits = self._speed_limits(observation)
         if self.drive == "holonomic":
             action = _at_most(action, 1.0)
@@ -64,6 +66,17 @@ def _at_most(vectors: Any, length: Any) -> Any:
 
 def _allowed_share(speeds: Any, limits: Any, arrays: Any) -> Any:
     return 1 - arrays.amax((speeds - limits).clip(min=0) / speeds.clip(min=TINY), -1)[..., None]
+
+
+def _along_arcs(action: Any, observation: Any, rays: int, arrays: Any) -> Any:
+    """A safe action, and slower still if an arc is short that the robot passes through as it changes to that one."""
+    action, motion = _on_nearest_arc(action, observation, rays, arrays), observation[..., MOTION]
+    shares = []
+    for part in ON_THE_WAY:
+        passing = motion + part * (action - motion)
+        safe = _on_nearest_arc(passing, observation, rays, arrays)
+        shares.append(1 - ((passing - safe) * passing).sum(-1)[..., None] / _length(passing).clip(min=SLOW) ** 2)
+    return action * (arrays.minimum(*shares) + LEEWAY).clip(0, 1) ** 2
 
 
 def _on_nearest_arc(action: Any, observation: Any, rays: int, arrays: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import shapely
 import tomli_w
 
-from navgym.errors import LevelError, unknown_name
+from navgym.errors import LevelError, as_typed, unknown_name
 from navgym.files import FileName, write_atomically
 from navgym.level.formats.limits import MAX_VERTICES, require_within
 from navgym.level.formats.regions import TERRAIN_KEYS, make_region
@@ -31,7 +31,7 @@ def read_toml(path: Path) -> Level:
         raise LevelError(f"It is not valid TOML, or is cut short: {error}.") from None
     version = document.get("format", FORMAT)
     if type(version) is not int or version < 1:
-        raise LevelError(f"`format` must be {FORMAT}, not {quoted(version)}.")
+        raise LevelError(f"`format` must be {FORMAT}, not {as_typed(version)}.")
     if version > FORMAT:
         raise LevelError(f"It is in format {version}, but this navgym reads only format {FORMAT}. Upgrade navgym.")
     _check_keys(document, LEVEL_KEYS, "The level")

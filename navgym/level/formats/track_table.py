@@ -115,7 +115,10 @@ def _layout(header: list[str], width: int) -> Layout:
         if len(layout) >= 2 and width in LAYOUTS and not has_index:
             return _completed(layout, LAYOUTS[width], cells)
     if width not in LAYOUTS:
-        raise LevelError(f"It has {width} columns. Use 4 (frame, id, x, y), ETH's 8, or a header that names those 4.")
+        raise LevelError(
+            f"It has {width} columns that are not empty. "
+            "Use 4 (frame, id, x, y), ETH's 8, or a header that names those 4."
+        )
     return LAYOUTS[width]
 
 
