@@ -7,9 +7,10 @@ import numpy as np
 import pymunk
 import pymunk.batch
 
+from navgym.compiled import lean_kernel
+
 FIELDS = pymunk.batch.BodyFields
 STATE = FIELDS.BODY_ID | FIELDS.POSITION | FIELDS.ANGLE | FIELDS.VELOCITY | FIELDS.ANGULAR_VELOCITY
-POSE, MOTION = slice(0, 3), slice(3, 6)  # of pymunk's row: angle, x, y, vx, vy and spin
 LONGEST_PAUSE = 0.5  # seconds between two moves of one motion; a move that stands alone is a teleport
 PATIENCE = 1.5  # times the last pause, for which the motion is taken to go on
 
@@ -40,10 +41,11 @@ class PlacedBodies:
         if ids.tobytes() != known.tobytes():
             ids, rows, rows_before = np.intersect1d(ids, known, return_indices=True)
             states, before = states[rows], before[rows_before]
-        changes = states[:, POSE] - before[:, POSE]
         self._moves = {body: move for body, move in self._moves.items() if now - move.time <= LONGEST_PAUSE}
-        for row in np.flatnonzero(changes.any(axis=1) & ~states[:, MOTION].any(axis=1)).tolist():
-            self._note(int(ids[row]), *changes[row].tolist())
+        row = _next_placed(states, before, 0)
+        while row < len(ids):
+            self._note(int(ids[row]), *(states[row, :3] - before[row, :3]).tolist())
+            row = _next_placed(states, before, row + 1)
 
     def rates_of(self, body: pymunk.Body) -> tuple[float, ...] | None:
         """Its vx, vy and spin, if it is being moved in this way."""
@@ -59,3 +61,14 @@ class PlacedBodies:
             self._moves[body] = Placing(
                 self._now, pause, (dx / pause, dy / pause, math.remainder(turn, math.tau) / pause)
             )
+
+
+@lean_kernel
+def _next_placed(states: np.ndarray, before: np.ndarray, first: int) -> int:
+    """The next body that has moved with no velocity. pymunk's rows are angle, x, y, vx, vy and spin."""
+    for row in range(first, len(states)):
+        now, then = states[row], before[row]
+        has_moved = now[0] != then[0] or now[1] != then[1] or now[2] != then[2]
+        if has_moved and now[3] == 0 and now[4] == 0 and now[5] == 0:
+            return row
+    return len(states)

@@ -47,6 +47,12 @@ class NearbyShapes(NamedTuple):
     parts_end: np.ndarray  # (n,)
 
 
+class BodyReading(NamedTuple):
+    motion: tuple[float, ...] | None  # None if it is not finite
+    body_type: int
+    peer: int
+
+
 class ShapeCache:
     """The shapes that have been read since the space last changed."""
 
@@ -59,6 +65,7 @@ class ShapeCache:
 
     def _forget(self) -> None:
         self.read: dict[pymunk.Shape, None] = {}
+        self._bodies: dict[pymunk.Body, BodyReading] = {}
         self._outlines, self._contacts, self._corners = array("d"), array("Q"), array("d")
         self._covered: dict[tuple[float, bool], set[tuple[int, int]]] = {}
         self._shapes: Shapes | None = None
@@ -97,25 +104,28 @@ class ShapeCache:
 
     def add(self, shapes: Iterable[Any], movers_only: bool = False) -> None:
         for shape in shapes:
-            if shape in self.read or ((body_type := shape.body.body_type) == STATIC and movers_only):
+            if shape in self.read:
                 continue
-            motion, first = motion_of(shape.body), len(self._corners) // 2
-            if not math.isfinite(sum(motion)):
+            body = shape.body
+            motion, body_type, peer = self._bodies.get(body) or self._read_body(body)
+            if motion is None or (movers_only and body_type == STATIC):
                 continue
-            if self.placed and body_type != STATIC:
-                motion = self._with_inferred_rates(shape.body, motion)
+            first = len(self._corners) // 2
             self._corners.extend(itertools.chain(*corners_of(shape)))
-            peer = self._peers.get(shape.body, NO_PEER)
             self._outlines.extend((*motion, shape.radius, first, len(self._corners) // 2, body_type, peer, *shape.bb))
             self._contacts.extend(contact_of(shape))
             self.read[shape], self._shapes = None, None
             self.reads += 1
 
-    def _with_inferred_rates(self, body: pymunk.Body, motion: tuple[float, ...]) -> tuple[float, ...]:
-        x, y, vx, vy, angle, spin = motion
-        if not (vx or vy or spin):
+    def _read_body(self, body: pymunk.Body) -> BodyReading:
+        x, y, vx, vy, angle, spin = motion_of(body)
+        body_type = body.body_type
+        if self.placed and body_type != STATIC and not (vx or vy or spin):
             vx, vy, spin = self.placed.rates_of(body) or (vx, vy, spin)
-        return x, y, vx, vy, angle, spin
+        motion = (x, y, vx, vy, angle, spin)
+        reading = BodyReading(motion if math.isfinite(sum(motion)) else None, body_type, self._peers.get(body, NO_PEER))
+        self._bodies[body] = reading
+        return reading
 
     @property
     def shapes(self) -> Shapes:
