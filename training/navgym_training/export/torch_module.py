@@ -83,7 +83,7 @@ def load_torch(source: Any) -> torch.nn.Sequential:
     if not policy.filters:
         return torch.nn.Sequential(*parts).eval()
     network = FilteredNetwork(*parts)
-    stages: dict[str, Callable[..., torch.Tensor]] = {"brake": braked, "shield": policy.fan_shield}
+    stages: dict[str, Any] = {"brake": braked, "shield": policy.fan_shield}
     network.filters = tuple(stages[name] for name in policy.filters)
     network.register_buffer("directions", torch.tensor(policy.fan.directions), persistent=policy.brake)
     return network.eval()
