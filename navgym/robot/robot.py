@@ -24,6 +24,10 @@ DRIVE_KINDS = {"holonomic": "holonomic", "differential": "wheeled", "car": "whee
 MAX_CORNERS, MAX_BEAMS = 64, 8192
 LEAST_RADIUS, MOST_RADIUS = 0.02, 3.0  # metres
 RIM_POINTS = 40
+# Beyond these, a value was meant in other units.
+MOST = {"max_speed": 30.0, "max_reverse_speed": 30.0, "max_acceleration": 100.0, "min_turn_radius": 50.0}
+MOST_TURNING = {"max_turn_rate": 15.0, "max_turn_acceleration": 100.0}
+MOST_OF_LIDAR = {"range": 500.0, "noise": 0.5}
 LEAST_INSET = 0.005  # metres from the turning point to the outline
 
 
@@ -46,6 +50,7 @@ class Lidar:
             raise NavgymError(f"The yaw of the lidar's mount is in radians, and {self.mount[2]:g} is over a full turn.")
         for name in ("fov", "range", "noise", "dropouts"):
             require_positive(f"The lidar's {name}", getattr(self, name), or_zero=name in ("noise", "dropouts"))
+        _require_units(self, MOST_OF_LIDAR, "metres, not millimetres")
         if not 10 <= self.fov <= 360:
             raise NavgymError(f"The lidar's fov is in degrees, from 10 to 360, not {self.fov:g}.")
         if isinstance(self.beams, bool) or self.beams not in range(2, MAX_BEAMS + 1):
@@ -161,6 +166,8 @@ class Robot:
         require_positive("max_reverse_speed", self.max_reverse_speed, or_zero=True)
         for name in ("max_acceleration", "max_turn_acceleration"):
             require_positive(name, getattr(self, name), or_infinite=True)
+        _require_units(self, MOST, "metres, not millimetres")
+        _require_units(self, MOST_TURNING, "radians, not degrees")
 
     def _check_outline(self) -> None:
         if (self.footprint is None) == (self.radius is None):
@@ -174,6 +181,12 @@ class Robot:
                 f"The outline reaches {self.outer_radius:g} m from the turning point. "
                 f"It is in metres, and may reach from {LEAST_RADIUS:g} to {MOST_RADIUS:g}."
             )
+
+
+def _require_units(owner: object, limits: Mapping[str, float], units: str) -> None:
+    for name, most in limits.items():
+        if most < (value := getattr(owner, name) or 0.0) < math.inf:
+            raise NavgymError(f"{name} can be at most {most:g}, not {value:g}. It is in {units}.")
 
 
 def _simple_polygon(footprint: Any) -> tuple[tuple[float, float], ...]:

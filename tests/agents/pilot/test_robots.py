@@ -204,7 +204,7 @@ def test_what_does_not_fit_the_robot_is_explained(options, words):
 
 def test_a_scan_of_the_wrong_length_is_explained():
     with pytest.raises(navgym.NavgymError, match=r"359 ranges.*360 beams"):
-        ScanPilot("general-robot", robot=BOXY).steer(np.ones(359), np.linspace(-2, 2, 359), (1, 0), (0, 0, 0))
+        ScanPilot("general-robot", robot=BOXY).steer(np.ones(359), None, (1, 0), (0, 0, 0))
 
 
 @pytest.mark.parametrize(("given", "expected"), [(1.0, 1.0), (0.4, 0.4), (9.0, 2.0)])

@@ -259,3 +259,12 @@ def test_the_example_node_wires_its_topics(parameters, monkeypatch):
     published = nodes[0].published
     assert [status.data for status in published["pilot_status"]] == ["stale", "moving"] * 2
     assert [twist.linear.x > 0 for twist in published["cmd_vel"]] == [False, True, False, True, False]
+
+
+def test_a_scan_from_another_frame_is_not_read_as_the_first_lidars():
+    pilot = RosPilot(**OPTIONS)
+    pilot.on_odometry(odometry(1), 1)
+    pilot.on_scan(sent(scan(1), 1, "/laser"), 1)
+    pilot.on_scan(scan(1.1), 1.1)
+    with pytest.raises(NavgymError, match="'rear_laser', but only the mount of 'laser'"):
+        pilot.on_scan(sent(scan(1.2), 1.2, "rear_laser"), 1.2)

@@ -58,7 +58,7 @@ def _setup(replay: BagReplay) -> Iterator[str]:
     if given is None:
         yield f"The robot is taken to be round, {2 * replay.robot.outer_radius:g} m across. Name yours with --robot."
     elif given.lidar.beams != lidar.beams:
-        yield f"{given} has {given.lidar.beams} beams, so ScanPilot refuses these scans. Set beams = {lidar.beams}."
+        yield f"{given} has {given.lidar.beams} beams, which a simulation of it will cast. Set beams = {lidar.beams}."
     mount = "[{:z.3f}, {:z.3f}, {:z.3f}]".format(*lidar.mount) + " and upside down" * lidar.upside_down
     if replay.mount is None:
         yield f"tf does not place the frame {bag.frame!r} on the robot, so the mount is the robot's own: {mount}."
@@ -73,10 +73,7 @@ def _setup(replay: BagReplay) -> Iterator[str]:
     if lost := np.count_nonzero(replay.poses.age > replay.pilot.timeout):
         yield f"{lost} scans have no pose within {replay.pilot.timeout:g} s. RosPilot would stop; check the odometry."
     if len(counts := {len(scan.ranges) for scan in bag.scans} - {0}) > 1:
-        yield (
-            f"Scans have from {min(counts)} to {max(counts)} beams, and were resampled to {lidar.beams}. ScanPilot "
-            "needs one number for a robot: set the driver to a fixed resolution, or resample as well."
-        )
+        yield f"Scans have from {min(counts)} to {max(counts)} beams, and were resampled to {lidar.beams}."
     if faults := [fault for fault in replay.faults if fault]:
         yield f"{len(faults)} scans were refused, and stop the robot; mend the driver. Of the first: {faults[0]}"
 

@@ -25,6 +25,9 @@ LONE_SCANS = 5  # within which a lone return must come again
 SAME_PLACE = 0.01  # metres, besides noise and the spread of the beams
 YAW_ERROR = 0.15  # of the angle turned between two scans, as scan and pose are never quite simultaneous
 
+SURELY_IN_RANGE = 0.8  # of range_max
+VANISHED = 0.1  # of the beams; a lone walker who leaves the view fills fewer
+
 
 class Mount(NamedTuple):
     """Where the sensor is in the robot's frame."""
@@ -87,7 +90,7 @@ def check_length(ranges: Any, robot: Robot) -> None:
     if isinstance(ranges, Sized) and getattr(ranges, "ndim", 1) == 1 and len(ranges) != robot.lidar.beams:
         raise NavgymError(
             f"The scan has {len(ranges)} ranges, but the lidar of the robot {robot} has {robot.lidar.beams} beams. "
-            "Give the robot the `beams` of the lidar that it really has."
+            "Pass the scan's angles, or give the robot the `beams` of the lidar that it really has."
         )
 
 
@@ -109,10 +112,12 @@ class ScanCleaner:
         self._since_own = np.empty(0)
         self._lone: deque[np.ndarray] = deque(maxlen=LONE_SCANS)
         self._last: PosedScan | None = None
+        self._last_returns = np.empty(0, complex)  # of the newest scan that had any
 
     def forget(self) -> None:
         self._lone.clear()
         self._last = None
+        self._last_returns = np.empty(0, complex)
 
     def clean(self, readings: Readings, pose: np.ndarray) -> CleanScan:
         mount = self._mount
@@ -125,9 +130,20 @@ class ScanCleaner:
         own_points = view.points(own)
         ranges[own] = np.nan
         ranges[self._speckle(view)] = np.nan
-        if not np.isfinite(ranges).any():  # a sensor that has failed gives just the same
+        if np.isfinite(ranges).any():
+            self._last_returns = view.points(np.isfinite(ranges))
+        elif self._have_walls_vanished(view, readings.range_max):
+            ranges[:] = np.nan
+        else:  # a sensor that has failed gives just the same
             ranges[guessed_free] = np.nan
         return CleanScan(view, own, own_points, readings.range_min, readings.range_max)
+
+    def _have_walls_vanished(self, view: PosedScan, range_max: float) -> bool:
+        """Whether a scan without returns should have had many. Some drivers send only +inf for a failed lidar."""
+        offsets = (self._last_returns - view.sensor) * cmath.rect(1.0, -view.heading)
+        bearings = view.angles[0] + (np.angle(offsets) - view.angles[0]) % math.tau
+        is_due = (np.abs(offsets) < SURELY_IN_RANGE * range_max) & (bearings <= view.angles[-1])
+        return bool(np.count_nonzero(is_due) > VANISHED * len(view.angles))
 
     def _interpreted(self, readings: Readings) -> tuple[np.ndarray, np.ndarray]:
         """The ranges of a View, and which of them are free only by `no_return`."""

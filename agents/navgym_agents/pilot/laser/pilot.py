@@ -31,6 +31,7 @@ from navgym_agents.pilot.laser.wheeled_base import WheeledBase
 from navgym_agents.pilot.local_worlds import BOT
 
 TIMEOUT = 0.5  # seconds
+GENTLE_ACCELERATION, GENTLE_TURN_ACCELERATION = 0.5, 1.0  # m/s² and rad/s², where a robot states none
 NOISE = 0.01  # metres
 SCAN_FILTERS = ("arrival", "shield", "sight")  # what every controller has on a robot, unless it is switched off
 
@@ -38,6 +39,7 @@ SCAN_FILTERS = ("arrival", "shield", "sight")  # what every controller has on a 
 class ScanPilot:
     """Steers a robot by its laser scans and its odometry. Lengths are in metres and angles in radians.
 
+    controller: by default `general-robot` for a wheeled `robot`, and else `general`.
     robot: a Robot, a preset's name or a file. It gives the outline, the drive, the limits and the lidar. Without one,
         the robot is a disc of this `radius`.
     max_speed: 1 m/s by default. Beside a `robot`, it can only lower that robot's limit.
@@ -54,7 +56,7 @@ class ScanPilot:
 
     def __init__(
         self,
-        controller: Any = "general",
+        controller: Any = None,
         *,
         radius: float | None = None,
         max_speed: float | None = None,
@@ -78,13 +80,16 @@ class ScanPilot:
         require_positive("dt", dt)
         self.timeout = max(TIMEOUT, 3 * dt) if timeout is None else timeout
         require_positive("timeout", self.timeout, or_infinite=True)
+        robot = None if robot is None else load_robot(robot)
+        if controller is None:
+            controller = "general-robot" if robot and robot.drive_kind == "wheeled" else "general"
         controller = load_controller(controller)
         body = {"radius": radius, "drive": drive, "max_acceleration": max_acceleration, "max_turn_rate": max_turn_rate}
         common = {"dt": dt, "margin": margin, "tolerance": tolerance}
         self.robot = None
         if robot is not None:
             _refuse_repeats(body | {"mount": mount, "upside_down": upside_down})
-            self.robot = _no_faster_than(load_robot(robot), max_speed)
+            self.robot = _braking_gently(_no_faster_than(robot, max_speed))
             sensor = as_mount(self.robot.lidar.mount, self.robot.lidar.upside_down)
             noise = max(noise, self.robot.lidar.noise)
             base = _base_of_robot(bare(controller), self.robot, **common)
@@ -154,8 +159,9 @@ class ScanPilot:
         are taken to be `dt` apart. Readings follow REP 117: inf is free, -inf too near to measure, and NaN unknown.
         """
         if self.robot is not None:
-            check_length(ranges, self.robot)
-            angles = self.robot.lidar.angles if angles is None else angles
+            if angles is None:
+                check_length(ranges, self.robot)
+                angles = self.robot.lidar.angles
             range_max = self.robot.lidar.range if range_max == math.inf else range_max
         readings, pose, target = as_readings(ranges, angles, range_min, range_max), as_pose(pose), as_goal(goal)
         if target is not None and target.heading is not None and not self.takes_heading:
@@ -165,6 +171,9 @@ class ScanPilot:
         perception = self._perception
         if perception.take_pose(readings, pose, time, now):
             self._forget_places()
+        if perception.clock.step > self.timeout:  # it was not called, so something else has halted the robot
+            self._base.send(STOP)
+            perception.period = perception.settings.dt
         perception.take_scan(readings, pose)
         self._router.remember()
         command, self._status = self._decide(target)
@@ -238,7 +247,7 @@ class ScanPilot:
             return STOP, "stale"
         if perception.seen.is_blind or goal is None:
             self._base.show(perception)  # for `distances`
-            return STOP, "blind" if perception.seen.is_blind else "waiting"
+            return (STOP, "blind") if perception.seen.is_blind else (self._base.limited(STOP), "waiting")
         self._router.goal = goal
         decision = self._pipeline.step()
         while self._uncompiled:  # else the first mover would have to wait for the compiler
@@ -273,6 +282,15 @@ def _no_faster_than(robot: Robot, max_speed: float | None) -> Robot:
     require_positive("max_speed", max_speed)
     ahead, back = min(robot.max_speed, max_speed), min(robot.max_reverse_speed, max_speed)
     return dataclasses.replace(robot, max_speed=ahead, max_reverse_speed=back)
+
+
+def _braking_gently(robot: Robot) -> Robot:
+    """No real robot stops at once. A car's turn rate follows its speed, so it needs no limit of its own."""
+    if math.isinf(robot.max_acceleration):
+        robot = dataclasses.replace(robot, max_acceleration=GENTLE_ACCELERATION)
+    if math.isinf(robot.max_turn_acceleration) and robot.drive == "differential":
+        robot = dataclasses.replace(robot, max_turn_acceleration=GENTLE_TURN_ACCELERATION)
+    return robot
 
 
 def _base_of_robot(controller: Any, robot: Robot, **common: Any) -> Base:

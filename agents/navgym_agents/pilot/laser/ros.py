@@ -14,7 +14,6 @@ from navgym.robot import load_robot
 from navgym_agents.pilot.arguments import Twist
 from navgym_agents.pilot.laser.pilot import ScanPilot
 
-CONTROLLERS = {None: "general-diffdrive", "wheeled": "general-robot", "holonomic": "general"}  # by the robot's drive
 KEPT_ODOMETRY = 200  # messages
 LONGEST_EXTRAPOLATION = 0.1  # seconds
 MOST_TILT = math.radians(15)
@@ -54,11 +53,11 @@ class RosPilot:
         if robot is not None:
             robot = load_robot(robot)
             robot, mount = dataclasses.replace(robot, lidar=dataclasses.replace(robot.lidar, **mount)), {}
-        controller = CONTROLLERS[robot and robot.drive_kind] if controller is None else controller
+        controller = "general-diffdrive" if controller is None and robot is None else controller
         self._pilot = ScanPilot(controller, robot=robot, **options, **mount)
         self._turns_at_goal = goal_heading and self._pilot.takes_heading
         self._odometry: deque[Odometry] = deque(maxlen=KEPT_ODOMETRY)
-        self._odometry_frame, self._goal_frame = "", ""
+        self._odometry_frame = self._goal_frame = self._scan_frame = ""
         self._goal: np.ndarray | None = None
         self._command: tuple[float, float] = (0.0, 0.0)
         self._scanned_at = self._located_at = -math.inf
@@ -94,6 +93,7 @@ class RosPilot:
 
     def on_scan(self, message: Any, now: float) -> None:
         self._command, self._scanned_at = (0.0, 0.0), -math.inf
+        self._check_scan_frame(message.header.frame_id.lstrip("/"))
         if not self._is_fresh(self._located_at, now):
             return
         self._check_frames()
@@ -123,6 +123,14 @@ class RosPilot:
 
     def _is_fresh(self, time: float, now: float) -> bool:
         return math.isfinite(time) and abs(now - time) <= self._pilot.timeout  # a simulator's clock can jump back
+
+    def _check_scan_frame(self, frame: str) -> None:
+        self._scan_frame = self._scan_frame or frame
+        if frame not in ("", self._scan_frame):
+            raise NavgymError(
+                f"A scan came from the frame {frame!r}, but only the mount of {self._scan_frame!r} is known. "
+                "Give the pilot the scans of one lidar."
+            )
 
     def _check_frames(self) -> None:
         if self._goal is not None and self._odometry_frame and self._goal_frame not in ("", self._odometry_frame):

@@ -20,6 +20,7 @@ from navgym_agents.pilot.laser.view import near_any
 
 LEAST_REACH, REACH_TIME = 0.5, 0.5  # metres, and seconds at top speed, from a path's point at which it is passed
 WIDEST_MISS = 2.0  # metres to the side at which it still is
+MOST_SHIFT = 1.0  # metres
 MESH_LOOKAHEAD = 0.5  # metres
 FIRST = np.zeros(1, np.int64)
 
@@ -108,7 +109,7 @@ class ScanRouter:
     def __call__(self, moved: np.ndarray) -> None:
         perception, goal, position = self._perception, self.goal, self._perception.state.position
         if not np.array_equal(goal.points, self._path.points):
-            self._path = ViaPoints(goal.points, position)
+            self._path = self._path.changed_to(goal.points, position)
         self._is_routed = True
         path = self._path
         path.advance(position, self._reach, perception.points, self._base.mobility.radius)
@@ -164,6 +165,13 @@ class ViaPoints:
         self._legs = np.diff(points, prepend=start)
         self.left = np.abs(self._legs).sum() - np.abs(self._legs).cumsum()
         self.left[-1:] = 0.0
+
+    def changed_to(self, points: np.ndarray, position: complex) -> "ViaPoints":
+        """The same path, slightly shifted as when a map's frame is corrected, goes on. Any other begins."""
+        path = ViaPoints(points, position)
+        if len(points) == len(self.points) and np.abs(points - self.points).max() < MOST_SHIFT:
+            path.next = self.next
+        return path
 
     def advance(self, position: complex, reach: float, obstacles: np.ndarray, radius: float) -> None:
         """Go on past the points that are within reach, that lie behind, or that an obstacle covers."""
