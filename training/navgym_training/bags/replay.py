@@ -14,7 +14,7 @@ from navgym.errors import NavgymError, unknown_name
 from navgym.robot import Robot
 from navgym_agents import ScanPilot
 from navgym_agents.pilot.laser.cleaning import as_readings
-from navgym_agents.pilot.laser.ros import CONTROLLERS
+from navgym_agents.pilot.laser.pilot import POLICIES
 from navgym_training.bags.frames import base_frame_of, mount_of, poses_of
 from navgym_training.bags.reading import Bag, RecordedScan
 
@@ -65,7 +65,7 @@ class BagReplay:
         recorded, stamps = np.array([scan[:2] for scan in bag.scans]).T
         self.period = float(np.clip(np.median(np.diff(recorded)), *PERIODS)) if len(recorded) > 1 else USUAL_PERIOD
         self.lateness = float(np.median((recorded - stamps)[stamps > 0])) if (stamps > 0).any() else 0.0
-        self.controller = controller or CONTROLLERS[self.robot.drive_kind]
+        self.controller = controller or POLICIES[self.robot.drive_kind]
         # A memory takes a robot that does not obey to be stuck, and keeps sending it other ways.
         options = {"memory": False, **self.options}
         self.pilot = ScanPilot(self.controller, robot=self.robot, dt=self.period, **options)

@@ -33,6 +33,7 @@ from navgym_agents.pilot.local_worlds import BOT
 TIMEOUT = 0.5  # seconds
 GENTLE_ACCELERATION, GENTLE_TURN_ACCELERATION = 0.5, 1.0  # m/s² and rad/s², where a robot states none
 NOISE = 0.01  # metres
+POLICIES = {"wheeled": "general-robot", "holonomic": "general"}  # by the robot's drive
 SCAN_FILTERS = ("arrival", "shield", "sight")  # what every controller has on a robot, unless it is switched off
 
 
@@ -82,7 +83,7 @@ class ScanPilot:
         require_positive("timeout", self.timeout, or_infinite=True)
         robot = None if robot is None else load_robot(robot)
         if controller is None:
-            controller = "general-robot" if robot and robot.drive_kind == "wheeled" else "general"
+            controller = POLICIES[robot.drive_kind if robot else "holonomic"]
         controller = load_controller(controller)
         body = {"radius": radius, "drive": drive, "max_acceleration": max_acceleration, "max_turn_rate": max_turn_rate}
         common = {"dt": dt, "margin": margin, "tolerance": tolerance}
