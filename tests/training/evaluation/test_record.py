@@ -109,13 +109,14 @@ def test_a_full_disk_is_one_line_and_leaves_nothing(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
-@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGINT", "SIGKILL"])
 def test_a_killed_recording_leaves_no_draft(name, tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
-    command = [*RECORD, "--episodes", "50000"]
+    command = [*RECORD, "--episodes", "5000"]
     with subprocess.Popen(command, cwd=tmp_path, env=os.environ | {"TMPDIR": str(scratch)}) as process:
         while process.poll() is None and not any(scratch.rglob("main_data.hdf5")):
             time.sleep(0.05)
+        time.sleep(2)  # so that it is writing
         process.send_signal(getattr(signal, name))
     assert process.returncode and [path.name for path in (tmp_path / "out").rglob("*")] == ["navgym", "circle-crossing"]
     assert any(scratch.iterdir()) == (name == "SIGKILL")

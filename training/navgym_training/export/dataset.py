@@ -67,7 +67,8 @@ def record_dataset(recording: Demonstration, dataset_id: str | None = None, root
             controller: Any = Filtered(chosen.controller(), usual=env.scenario.usual_filters)
             with tempfile.TemporaryDirectory(prefix="navgym-") as scratch:
                 storage = _new_storage(Path(scratch), spec, env, spool)
-                storage.update_episodes(spool.while_whole(_episodes(env, controller, recording, outcomes)))
+                with spool.holding_signals():
+                    storage.update_episodes(spool.while_whole(_episodes(env, controller, recording, outcomes)))
                 spool.require_whole()
                 storage.update_metadata(_metadata(dataset_id, recording, chosen.settings, spool))
                 steps = storage.total_steps

@@ -1,9 +1,12 @@
 """A file for HDF5 to write to, which leaves nothing behind however the process ends."""
 
+import contextlib
 import io
 import os
 import shutil
+import signal
 import tempfile
+import threading
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -53,6 +56,25 @@ class Spool(io.RawIOBase):
     def close(self) -> None:
         self._file.close()
         super().close()
+
+    @contextlib.contextmanager
+    def holding_signals(self) -> Iterator[None]:
+        """HDF5 hangs if Ctrl-C or SIGTERM raises within a write, so they only end the items, and are raised after."""
+        is_main = threading.current_thread() is threading.main_thread()
+        held: list[int] = []
+
+        def hold(number: int, _: object) -> None:
+            held.append(number)
+            self._error = InterruptedError()
+
+        before = {number: signal.signal(number, hold) for number in (signal.SIGINT, signal.SIGTERM) if is_main}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+            if held:
+                signal.raise_signal(held[0])
 
     def while_whole(self, items: Iterable[Item]) -> Iterator[Item]:
         """The items, until a write has failed."""
