@@ -67,10 +67,13 @@ def users_files(command, save_policy, monkeypatch):
 def test_a_worker_may_die_and_files_travel_with_the_job(cluster, command, users_files):
     address, client, processes = cluster
 
+    workers = client.scheduler_info()["workers"]
+    [first] = (place for place, worker in workers.items() if worker["name"] == "first")
+
     def kill_a_busy_worker():
         deadline = time.monotonic() + 60
         while time.monotonic() < deadline:
-            if all(any(key.startswith("navgym-job") for key in keys) for keys in client.processing().values()):
+            if any(key.startswith("navgym-job") for key in client.processing()[first]):
                 return processes["first"].kill()
             time.sleep(0.05)
 
