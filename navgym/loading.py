@@ -15,7 +15,7 @@ from navgym.pipeline import Filtered, Switches, own_filters, switches_of
 POLICY_FILE = "policy-file"  # a path is short for policy-file:path=PATH
 TUNED = "tuned"  # NAME-tuned is short for tuned:controller=NAME
 PICKLES = (".zip", ".pt", ".pth", ".pkl", ".ckpt")
-FILTER_OPTIONS = ("traffic", "lookahead", "shield", "dodge", "arrival", "sight")  # the last two are ScanPilot's
+FILTER_OPTIONS = ("arrival", "lookahead", "shield", "dodge", "sight")  # the last is ScanPilot's
 
 
 def names_a_file(described: Any) -> bool:

@@ -10,12 +10,13 @@ import numpy as np
 from navgym.controllers import Team
 from navgym.errors import NavgymError
 from navgym.filters import Filter, Situation, standard_filters
+from navgym.filters.roster import Roster, TeamRoster
 from navgym.options import build
 from navgym.status import MOVING
 
 Switches = Mapping[str, Any]  # by a filter's name: False, True, or a table of its settings
 SHIELD_READS = "shield: positions + velocities"
-PILOT_FILTERS = ("traffic", "shield")  # what every controller has in a game, unless it is switched off
+PILOT_FILTERS = ("arrival", "shield")  # what every controller has in a game, unless it is switched off
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Filtered:
         switches: Switches | None = None,
         usual: Sequence[str] = (),
         filters: Sequence[Filter] | None = None,
+        roster: Roster | None = None,
     ) -> None:
         """`filters` are all that can be switched on, in order. A Filtered `controller` brings its switches along."""
         self.controller = bare(controller)
@@ -63,6 +65,7 @@ class Filtered:
         }
         self.usual = tuple(usual)
         self.filters = _with_settings(standard_filters() if filters is None else filters, self.switches)
+        self._roster = roster or TeamRoster()
         self.situation: Situation | None = None  # of the last decision
         self._running: dict[str, list[Filter]] = {}
 
@@ -85,6 +88,7 @@ class Filtered:
 
     def reset(self, mask: np.ndarray) -> None:
         self.controller.reset(mask)
+        self._roster.reset(mask)
         for stage in self.filters:
             stage.reset(mask)
 
@@ -96,7 +100,7 @@ class Filtered:
         if team.action_size != 2:
             raise NavgymError("A bot that only turns, as in wander, cannot slow down, so it can have no filter.")
         actions = team.checked(actions).reshape(len(team), 2)
-        self.situation = situation = Situation(team, actions, np.full(len(team), MOVING))
+        self.situation = situation = Situation(team, actions, np.full(len(team), MOVING), roster=self._roster)
         for stage in filters:
             actions = stage(actions, situation)
         return actions

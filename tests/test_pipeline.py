@@ -11,7 +11,7 @@ import pymunk
 import pytest
 
 from navgym import Controller, NavgymError
-from navgym.filters import Dodge, Shield, Traffic
+from navgym.filters import DiscArrival, Dodge, Shield
 from navgym.pipeline import Filtered
 from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
@@ -27,7 +27,7 @@ from tests.envs.scenes import hall, staged
         ("general", "holonomic", "shield dodge"),
         ("general:dodge=false", "holonomic", "shield"),
         ("general:shield=false", "holonomic", ""),
-        ("general:traffic=true", "holonomic", "traffic shield dodge"),
+        ("general:arrival=true", "holonomic", "arrival shield dodge"),
         ("general-diffdrive", "differential", ""),
         ("orca:shield=true", "differential", "shield"),
         ("orca-tuned:shield.margin=0.1", "holonomic", "shield dodge"),
@@ -47,9 +47,9 @@ def pilot_for(controller, **options):
 
 
 def test_in_a_pilot_every_controller_has_the_shield_unless_it_is_turned_off():
-    assert pilot_for("orca").filters == pilot_for(lambda seen: seen[:, :2]).filters == ["traffic", "shield", "dodge"]
-    assert pilot_for("general-diffdrive").filters == ["traffic", "shield"]
-    assert pilot_for("orca:shield=false").filters == ["traffic"]
+    assert pilot_for("orca").filters == pilot_for(lambda seen: seen[:, :2]).filters == ["arrival", "shield", "dodge"]
+    assert pilot_for("general-diffdrive").filters == ["arrival", "shield"]
+    assert pilot_for("orca:shield=false").filters == ["arrival"]
     wheeled = ["arrival", "lookahead", "shield", "sight"]
     assert ScanPilot("orca", robot="jackal").filters == ScanPilot("general-diffdrive", radius=0.2).filters == wheeled
     assert ScanPilot("general:sight=false", radius=0.2).filters == ["arrival", "shield", "dodge"]
@@ -60,10 +60,10 @@ def test_in_a_pilot_every_controller_has_the_shield_unless_it_is_turned_off():
     [
         ("orca:dodge=true", "differential", "no filter dodge"),
         ("orca:sight=true", "holonomic", "no filter sight"),
-        ("orca:traffic=maybe", "holonomic", "true or false"),
+        ("orca:arrival=maybe", "holonomic", "true or false"),
         ("orca:shield.margn=1", "holonomic", "margin"),
         ("orca:shield.margin=-1", "holonomic", "shield.margin"),
-        ("orca:traffic.lane=1", "holonomic", "no settings"),
+        ("orca:arrival.lane=1", "holonomic", "no settings"),
     ],
 )
 def test_a_filter_that_cannot_be_had_is_explained(name, drive, words):
@@ -80,7 +80,7 @@ def test_a_shields_margin_is_kept_from_walls():
 def calls(monkeypatch):
     """How often each filter has run."""
     counts = collections.Counter()
-    for kind in (Traffic, Shield, Dodge):
+    for kind in (DiscArrival, Shield, Dodge):
 
         def counted(self, *arguments, run=kind.__call__):
             counts[self.name] += 1
@@ -92,13 +92,13 @@ def calls(monkeypatch):
 
 def test_each_filter_runs_once_in_a_pilot(calls):
     pilot_for("general", max_acceleration=2.0, dt=0.01).steer((0.2, 0))
-    assert calls == {"traffic": 1, "shield": 1, "dodge": 1}
+    assert calls == {"arrival": 1, "shield": 1, "dodge": 1}
 
 
 def test_and_once_in_a_game_scenario(calls):
     pool = CasePool(make_scenario("gather", agents=3, time_limit=0.1).cases("train", [0]))
     play(pool, load_controller("general"), "batched")
-    assert calls == {"traffic": 1, "shield": 1, "dodge": 1}
+    assert calls == {"arrival": 1, "shield": 1, "dodge": 1}
 
 
 def test_training_runs_the_same_shield_without_the_dodge(calls):

@@ -11,6 +11,7 @@ from navgym.compiled import lean_kernel, run_on_cores
 from navgym.geometry import as_complex, as_pairs, length, scaled, shortened, truncated, vector_at
 
 HOLONOMIC, DIFFERENTIAL, WHEELED = range(3)
+STOPS = (0j, -1 + 0j, 0j)  # for each of these, the action that stands still
 STEERING_SPEED = 0.3  # of the speed asked for, which a car keeps so that it can turn
 
 
@@ -21,7 +22,6 @@ class Motion(NamedTuple):
 
 class Drive:
     code: int  # what this file's kernels branch on
-    stop: complex  # the action that stands still
     turns: bool  # it moves along its heading, and its command is a speed and a turn rate
     frame: str  # these two describe an exported policy
     action: str
@@ -43,7 +43,7 @@ class Drive:
 
 
 class Holonomic(Drive):
-    code, stop, turns = HOLONOMIC, 0j, False
+    code, turns = HOLONOMIC, False
     frame = "x (ahead) points from the bot to its waypoint, y (left) a quarter turn counter-clockwise from it"
     action = "velocity (ahead, left) in the bot's frame = max_speed * action / max(1, |action|)"
 
@@ -53,7 +53,7 @@ class Holonomic(Drive):
 
 
 class Differential(Drive):
-    code, stop, turns = DIFFERENTIAL, -1 + 0j, True
+    code, turns = DIFFERENTIAL, True
     frame = "x (ahead) is the bot's heading, y (left) a quarter turn counter-clockwise from it"
     action = "speed = max_speed * (action[0] + 1) / 2; turn rate = max_turn_rate * action[1], counter-clockwise"
 
@@ -65,7 +65,7 @@ class Differential(Drive):
 class Wheeled(Drive):
     """A Robot's differential drive or steering. Unlike a disc's, it can reverse, and its turn takes time to change."""
 
-    code, stop, turns = WHEELED, 0j, True
+    code, turns = WHEELED, True
     frame = Differential.frame
     action = (
         "speed = action[0] * max_speed, or * max_reverse_speed if negative; "
@@ -225,22 +225,26 @@ def _drive_worlds(first_world: int, end_world: int, bodies: Bodies, first: int, 
 def _track(bodies: Bodies, first: int, velocity: np.ndarray, code: int, patience: float, actions: np.ndarray) -> None:
     for world in range(actions.shape[0]):
         for member in range(actions.shape[1]):
-            body, action = first + member, actions[world, member]
-            cos, sin = math.cos(bodies.heading[world, body]), math.sin(bodies.heading[world, body])
-            vx, vy, top_speed = velocity[world, member, 0], velocity[world, member, 1], bodies.max_speed[world, body]
-            ahead, left = (vx * cos + vy * sin) / top_speed, (vy * cos - vx * sin) / top_speed
-            share = math.sqrt(ahead * ahead + left * left)
-            if code == HOLONOMIC:
-                action[0], action[1] = ahead / max(share, 1.0), left / max(share, 1.0)
-                continue
-            error = math.atan2(left, ahead) if share > 1e-9 else 0.0
-            most = bodies.max_turn_rate[world, body] * bodies.dt[world]
-            action[1] = min(max(error / most, -1.0), 1.0)
-            alignment = max(math.cos(error - action[1] * most / 2), 0.0) ** patience
-            if code == DIFFERENTIAL:
-                action[0] = 2 * min(share, 1.0) * alignment - 1
-                continue
-            chassis = bodies.chassis[world, body]
-            action[0] = min(share, 1.0) * max(alignment, STEERING_SPEED * (chassis.min_turn_radius > 0))
-            stoppable = math.sqrt(2 * min(chassis.max_turn_acceleration, 1e9) * abs(error)) * bodies.dt[world] / most
-            action[1] = min(max(action[1], -stoppable), stoppable)
+            action = action_for(bodies, world, first + member, vector_at(velocity, world, member), code, patience)
+            actions[world, member, 0], actions[world, member, 1] = action.real, action.imag
+
+
+@lean_kernel
+def action_for(bodies: Bodies, world: int, body: int, velocity: complex, code: int, patience: float) -> complex:
+    """The action that comes nearest to a velocity."""
+    cos, sin = math.cos(bodies.heading[world, body]), math.sin(bodies.heading[world, body])
+    vx, vy, top_speed = velocity.real, velocity.imag, bodies.max_speed[world, body]
+    ahead, left = (vx * cos + vy * sin) / top_speed, (vy * cos - vx * sin) / top_speed
+    share = math.sqrt(ahead * ahead + left * left)
+    if code == HOLONOMIC:
+        return complex(ahead / max(share, 1.0), left / max(share, 1.0))
+    error = math.atan2(left, ahead) if share > 1e-9 else 0.0
+    most = bodies.max_turn_rate[world, body] * bodies.dt[world]
+    turn = min(max(error / most, -1.0), 1.0)
+    alignment = max(math.cos(error - turn * most / 2), 0.0) ** patience
+    if code == DIFFERENTIAL:
+        return complex(2 * min(share, 1.0) * alignment - 1, turn)
+    chassis = bodies.chassis[world, body]
+    speed = min(share, 1.0) * max(alignment, STEERING_SPEED * (chassis.min_turn_radius > 0))
+    stoppable = math.sqrt(2 * min(chassis.max_turn_acceleration, 1e9) * abs(error)) * bodies.dt[world] / most
+    return complex(speed, min(max(turn, -stoppable), stoppable))

@@ -49,6 +49,7 @@ class Team:
     goal_tolerance: float = 0.0
     route: Callable[[int, int], np.ndarray] | None = None  # the (k, 2) points that a world's body has yet to pass
     extra_steps: int = 0  # for which a command may stay in force after its own step, as when the next one is late
+    may_halt: bool = False  # whether a bot may be stopped dead and left in the others' way
     _sensed: list[np.ndarray] | None = field(default=None, init=False, repr=False)  # within one decision
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """A crowd of discs that avoid each other and a level's walls."""
 
 import dataclasses
+import functools
 import math
 from typing import Any
 
@@ -177,29 +178,32 @@ class Crowd:
         position, velocity = as_vectors("positions", self._position), as_vectors("velocities", self._velocity)
         if preferred_velocities is not None:
             preferred = as_vectors("preferred_velocities", preferred_velocities, len(self))
-            velocity = self._advance(position, velocity, preferred, self._for_velocities, self._dt)
+            velocity = self._avoid(position, velocity, self._for_velocities, self._dt, preferred)
+            self._advance(position, velocity, self._dt)
         elif len(self):
             dt = self._dt / self._parts
             for _ in range(self._parts):
-                preferred = self._seekers.preferred(position, velocity, dt)
-                velocity = self._advance(position, velocity, preferred, self._for_goals, dt)
+                avoiding = functools.partial(self._avoid, position, velocity, self._for_goals, dt)
+                velocity = self._seekers.velocities(position, velocity, dt, avoiding)
+                self._advance(position, velocity, dt)
             velocity = velocity if self._parts == 1 else (position - self._position) / self._dt
         self._position, self._velocity = position, velocity
         self._steps += 1
 
-    def _advance(
-        self, position: np.ndarray, velocity: np.ndarray, preferred: np.ndarray, settings: Avoidance, dt: float
+    def _avoid(
+        self, position: np.ndarray, velocity: np.ndarray, settings: Avoidance, dt: float, preferred: np.ndarray
     ) -> np.ndarray:
-        """Move `position` in place, and return the velocities."""
         everyone = np.ones((1, len(self)), bool)
         per_agent = (values[None] for values in (position, velocity, self._radius, self._max_speed, self._priority))
         agents = Agents._make([*per_agent, everyone, np.zeros(1, np.int64), np.full(1, dt)])
-        velocity = avoid(agents, preferred[None], everyone, self._barriers, settings)[0]
+        return avoid(agents, preferred[None], everyone, self._barriers, settings)[0]
+
+    def _advance(self, position: np.ndarray, velocity: np.ndarray, dt: float) -> None:
+        """Move `position` in place. A wall in the way changes `velocity` too."""
         if self._level is None:
             position += velocity * dt
         else:
             run_on_cores(_move, len(self), self._barriers, position, velocity, self._radius, dt, grain=1024)
-        return velocity
 
 
 @lean_kernel

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from navgym.crowd.avoid import Avoidance
-from navgym.crowd.traffic.state import USUAL_RADIUS
+from navgym.crowd.teams.state import USUAL_RADIUS
 
 PERSON = 0.6  # metres; up to this radius the usual lengths serve
 LONGEST_STRIDE, MOST_PARTS = 0.5, 32  # a goal-seeking step of more metres than this is taken in parts

@@ -1,13 +1,18 @@
-"""Preferred velocities that lead a crowd's agents to their goals."""
+"""Leading a crowd's agents to their goals, as one team."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
 from navgym.body import Body
+from navgym.body.drives import HOLONOMIC
+from navgym.body.state import Aims, resting_bodies
 from navgym.crowd.defaults import size_of
-from navgym.crowd.traffic.rules import apply_rules
-from navgym.crowd.traffic.state import BOT, TIE, Scene, new_bots
+from navgym.crowd.teams.arrival import arrive_all
+from navgym.crowd.teams.shield import Orders, shield_parties
+from navgym.crowd.teams.state import BOT, NOBODY, Scene, new_bots
+from navgym.crowd.teams.survey import Roll, survey
 from navgym.geometry import as_complex, as_pairs
 from navgym.level.barriers import Barriers
 from navgym.level.level import Level
@@ -19,18 +24,12 @@ RADIUS_STEP = 0.05  # metres; with many sizes of agent, radii are rounded up to 
 MOST_EXACT_SIZES = 4
 ARRIVAL_TIME = 0.5  # seconds before the goal at which slowing begins
 WOBBLE = 0.02  # radians of noise on every heading
-PATIENCE = 2.0  # seconds over which being held up builds and fades
-TOLERATED = 0.3  # the part of its speed that an agent loses before it bears aside
-MOOD_TIME = 8.0  # mean seconds for which an agent keeps to its way of bearing aside
-SIDESTEPS = (-1.9, 0.5)  # radians, left being positive: mostly to the right, so that a knot starts to turn
 TOLERANCE = 0.1  # of the radius
 LEAST_TOLERANCE = 1e-3  # metres
-HEAD_START = 3.0  # seconds by which each doubling of an agent's priority puts it ahead in a stand-off
+LEAST_SPEED = 1e-9  # an action is a share of the top speed
 
 # `row` is the agent's place in the guide, or -1 before it has a route. A goal of NaN is none.
-SEEKER = np.dtype(
-    [("goal", "c16"), ("held_up", "f8"), ("sidestep", "f8"), ("row", "i8"), ("needs_route", "?"), ("is_cut_off", "?")]
-)
+SEEKER = np.dtype([("goal", "c16"), ("row", "i8"), ("needs_route", "?"), ("is_cut_off", "?")])
 
 
 class Seekers:
@@ -53,13 +52,13 @@ class Seekers:
         return STATUSES[np.where(self._agents["is_cut_off"] & (codes == ARRIVED), BLOCKED, codes)].tolist()
 
     def add(self, radius: np.ndarray, max_speed: np.ndarray, priority: np.ndarray, dt: float) -> None:
-        count = len(radius)
-        lots = TIE * self._rng.random(count) - HEAD_START * np.log2(priority)
-        bots = new_bots(radius, max_speed, dt, np.maximum(TOLERANCE * radius, LEAST_TOLERANCE), lots)
+        tolerance = np.maximum(TOLERANCE * radius, LEAST_TOLERANCE)
+        bots = new_bots(radius, np.maximum(max_speed, LEAST_SPEED), dt, tolerance)
+        bots["priority"] = priority
+        bots["holds"] = max_speed == 0
         self._bots = np.concatenate([self._bots, bots], dtype=BOT)
-        added = np.zeros(count, SEEKER)
+        added = np.zeros(len(radius), SEEKER)
         added["goal"], added["row"] = complex(np.nan, np.nan), -1
-        added["sidestep"] = self._rng.uniform(*SIDESTEPS, count)
         self._agents = np.concatenate([self._agents, added])
 
     def keep(self, kept: np.ndarray) -> None:
@@ -68,43 +67,46 @@ class Seekers:
     def set_goals(self, indices: np.ndarray, goals: np.ndarray) -> None:
         self._agents["goal"][indices], self._agents["needs_route"][indices] = goals, True
 
-    def preferred(self, position: np.ndarray, velocity: np.ndarray, dt: float) -> np.ndarray:
-        """(agents, 2): towards the next waypoint and bearing aside while held up, unless the traffic rules steer."""
-        bots, has_goal = self._bots, ~np.isnan(self._agents["goal"])
+    def velocities(
+        self, position: np.ndarray, velocity: np.ndarray, dt: float, avoid: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """(agents, 2): what `avoid` makes of heading for the waypoints, after arrival and the shield."""
+        scene = self._surveyed(position, velocity, dt)
+        arrive_all(scene)
+        bots = self._bots
+        speed = np.minimum(bots["max_speed"], bots["remaining"] / np.maximum(ARRIVAL_TIME * bots["tempo"], dt))
+        preferred = bots["way"] * speed * np.exp(1j * self._rng.normal(0, WOBBLE, len(bots)))
+        wished = np.where(bots["steers"], bots["steering"], as_complex(avoid(as_pairs(preferred))))
+        actions = as_pairs(wished / bots["max_speed"])
+        shield_parties(0, 1, scene, Orders(0, actions[None], 0.0))
+        return actions * bots["max_speed"][:, None]
+
+    def _surveyed(self, position: np.ndarray, velocity: np.ndarray, dt: float) -> Scene:
+        bots, goals = self._bots, self.goals
         self._now += dt
-        bots["waypoint"], bots["remaining"] = self._waypoints(as_complex(position), bots["radius"], has_goal)
-        bots["now"] = self._now
-        bots["goal"] = self._agents["goal"]
+        has_goal = ~np.isnan(goals)
+        waypoints, remaining = self._waypoints(as_complex(position), bots["radius"], has_goal)
         self._agents["is_cut_off"] = False
         if self._guide is not None and has_goal.any():
-            self._stop_short(self._guide, has_goal)
-        everyone, rows, radius = np.ones((1, len(bots)), bool), np.arange(len(bots))[None], bots["radius"].copy()
-        scene = Scene(position[None], velocity[None], radius[None], everyone, everyone, rows, np.zeros(1, np.int64))
-        apply_rules(scene, self._walls, bots)
+            self._stop_short(self._guide, goals, remaining)
+        bodies = resting_bodies(1, len(bots))
+        bodies.position[:], bodies.velocity[:], bodies.dt[:] = position, velocity, dt
+        bodies.radius[:], bodies.max_speed[:] = bots["radius"], bots["max_speed"]
+        bodies.present[:] = bodies.active[:] = True
+        everyone, aims = bodies.present, Aims(as_pairs(waypoints)[None], remaining[None])
+        rows = np.arange(len(bots))[None]
+        roll = Roll(everyone, rows, everyone, everyone, as_pairs(goals)[None], aims, np.full(1, self._now))
+        scene = Scene(bodies, self._walls, bots[None], NOBODY, HOLONOMIC, 0, False)
+        return scene._replace(near=survey(scene, roll))
 
-        ahead = bots["waypoint"] - as_complex(position)
-        heading = ahead / np.maximum(np.abs(ahead), 1e-12)
-        speed = np.minimum(bots["max_speed"], bots["remaining"] / np.maximum(ARRIVAL_TIME * bots["tempo"], dt))
-        lost = 1 - (as_complex(velocity) * heading.conj()).real / np.maximum(speed, 1e-9)
-        own = heading * speed * np.exp(1j * self._bearing(np.where(bots["steered"], 0, lost), dt))
-        return as_pairs(np.where(bots["steered"], bots["velocity"], own))
-
-    def _stop_short(self, guide: Guide, has_goal: np.ndarray) -> None:
+    def _stop_short(self, guide: Guide, goals: np.ndarray, remaining: np.ndarray) -> None:
         """Those who cannot reach their goals come to rest where their routes end."""
-        agents, bots = self._agents, self._bots
-        agents["is_cut_off"] = is_cut_off = has_goal & ~guide.has_path[agents["row"]]
+        agents = self._agents
+        agents["is_cut_off"] = is_cut_off = ~np.isnan(goals) & ~guide.has_path[agents["row"]]
         if is_cut_off.any():
             ends = as_complex(guide.ends)[agents["row"][is_cut_off]]
-            bots["remaining"][is_cut_off] -= np.abs(bots["goal"][is_cut_off] - ends)
-            bots["goal"][is_cut_off] = ends
-
-    def _bearing(self, lost: np.ndarray, dt: float) -> np.ndarray:
-        agents, rng = self._agents, self._rng
-        agents["held_up"] += (np.clip(lost, 0, 1) - agents["held_up"]) * min(dt / PATIENCE, 1)
-        changing = rng.random(len(agents)) < dt / MOOD_TIME
-        agents["sidestep"][changing] = rng.uniform(*SIDESTEPS, changing.sum())
-        impatience = np.maximum(agents["held_up"] - TOLERATED, 0) / (1 - TOLERATED)
-        return agents["sidestep"] * impatience + rng.normal(0, WOBBLE, len(agents))
+            remaining[is_cut_off] -= np.abs(goals[is_cut_off] - ends)
+            goals[is_cut_off] = ends
 
     def _waypoints(self, position: np.ndarray, radius: np.ndarray, active: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         goals = self._agents["goal"]

@@ -11,16 +11,11 @@ import numpy as np
 from navgym.body.drives import HOLONOMIC, command_of, slowed
 from navgym.body.state import Bodies
 from navgym.compiled import kernel, lean_kernel, run_on_cores
+from navgym.crowd.teams.guard import Plans, adopt, blank_plans, cell_of, meeting
+from navgym.crowd.teams.safe_cell import Cell, is_safe
+from navgym.crowd.teams.shield import Orders
+from navgym.crowd.teams.state import NO_PEER, Scene
 from navgym.filters.protocol import Filter, Situation
-from navgym.filters.safe_cell import (
-    Cell,
-    ShieldRequest,
-    blank_paths,
-    find_cell,
-    find_stopping_paths,
-    is_safe,
-    shield_request,
-)
 from navgym.geometry import dot, length, scaled, shortened, unit, vector_at
 from navgym.level.barriers import Barriers
 from navgym.world.raycast.sweep import room_in_level, sweep_level
@@ -58,71 +53,85 @@ class Dodge(Filter):
         team = situation.team
         if team.teammates is None:
             return actions
-        request = shield_request(team, actions, situation.margin)
-        wanted = situation.wanted.reshape(request.actions.shape)
-        grain = max(2048 // team.count, 1)
-        run_on_cores(_dodge_worlds, team.shape[0], team.bodies, team.barriers, request, wanted, grain=grain)
-        return request.actions.reshape(len(team), 2)
+        strangers = team.visible & ~team.teammates
+        if not strangers.any():
+            return actions
+        scene, grain = situation.scene, max(2048 // team.count, 1)
+        orders = Orders(team.first, np.array(actions, float).reshape(*team.shape, 2), situation.margin)
+        wanted = situation.wanted.reshape(orders.actions.shape)
+        run_on_cores(dodge_parties, len(scene.parties), scene, orders, wanted, strangers, grain=grain)
+        return orders.actions.reshape(len(team), 2)
 
 
 @kernel
-def _dodge_worlds(
-    first_world: int, end_world: int, bodies: Bodies, walls: Barriers, request: ShieldRequest, wanted: np.ndarray
+def dodge_parties(
+    first_party: int, end_party: int, scene: Scene, orders: Orders, wanted: np.ndarray, strangers: np.ndarray
 ) -> None:
-    paths, room, trial = blank_paths(bodies, request)
-    for world in range(first_world, end_world):
-        find_stopping_paths(bodies, world, request, paths)
-        for member in range(request.actions.shape[1]):
-            body, asked = request.first + member, vector_at(wanted, world, member)
-            if not bodies.active[world, body] or asked == 0:
+    plans = blank_plans(scene, orders.margin)
+    for bots in scene.parties[first_party:end_party]:
+        for index in range(len(bots)):
+            bot = bots[index]
+            if bot.decides:
+                adopt(index, bots, scene, plans, vector_at(orders.actions, bot.world, bot.body - orders.first))
+        for index in range(len(bots)):
+            bot, member = bots[index], bots[index].body - orders.first
+            if not bot.decides or vector_at(wanted, bot.world, member) == 0:
                 continue
-            sides = find_cell(bodies, world, body, request, paths, room)
-            cell = Cell(room.normals[:sides], room.limits[:sides], room.margin)
-            safe = vector_at(request.actions, world, member)
-            action = _dodged(bodies, world, body, request, asked, safe, cell, trial, walls)
-            request.actions[world, member, 0] = action.real
-            request.actions[world, member, 1] = action.imag
+            action = _dodged(index, bots, scene, plans, vector_at(wanted, bot.world, member), strangers[bot.world])
+            if action != plans.actions[index]:
+                adopt(index, bots, scene, plans, action)
+                orders.actions[bot.world, member, 0] = action.real
+                orders.actions[bot.world, member, 1] = action.imag
 
 
 @lean_kernel
 def _dodged(
-    bodies: Bodies,
-    world: int,
-    body: int,
-    request: ShieldRequest,
-    wanted: complex,
-    safe: complex,
-    cell: Cell,
-    trial: np.ndarray,
-    walls: Barriers,
+    index: int, bots: np.ndarray, scene: Scene, plans: Plans, wanted: complex, strangers: np.ndarray
 ) -> complex:
-    """The action to take in place of `safe`, which is the `wanted` one after trimming."""
-    wanted, command = slowed(wanted, 1.0, HOLONOMIC), command_of(bodies, world, body, safe, HOLONOMIC)
-    caution = BY_A_WALL if _is_confined(bodies, world, body, request, walls) else IN_THE_OPEN
+    """The action to take in place of the planned one, which is the `wanted` one after the shield."""
+    bot, bodies, walls, safe = bots[index], scene.bodies, scene.walls, plans.actions[index]
+    world, body = bot.world, bot.body
+    wanted = safe if bot.is_pushed else slowed(wanted, 1.0, HOLONOMIC)
+    command = command_of(bodies, world, body, safe, HOLONOMIC)
+    caution = BY_A_WALL if _is_confined(bodies, world, body, strangers, walls) else IN_THE_OPEN
     cut, wall_cost = length(safe - wanted), _wall_cost(bodies, world, body, walls, command, caution)
-    if wall_cost + _threat(bodies, world, body, request, command, caution, NEAR if cut > TRIMMED else ROOM) == 0:
+    if wall_cost + _threat(bodies, world, body, strangers, command, caution, NEAR if cut > TRIMMED else ROOM) == 0:
         return safe
-    least, spoke = cut + wall_cost + _threat(bodies, world, body, request, command, caution, ROOM), unit(wanted)
+    least, spoke = cut + wall_cost + _threat(bodies, world, body, strangers, command, caution, ROOM), unit(wanted)
+    cell = cell_of(bot, bots, scene, plans, False)
     for _ in range(RINGS):
         centre = safe
         for way in WAYS:
             tried = shortened(centre + spoke * way, 1.0)
             command = command_of(bodies, world, body, tried, HOLONOMIC)
-            cost = length(tried - wanted) + _threat(bodies, world, body, request, command, caution, ROOM)
+            cost = length(tried - wanted) + _threat(bodies, world, body, strangers, command, caution, ROOM)
             if cost < least - TIE:
                 cost += _wall_cost(bodies, world, body, walls, command, caution)
-            if cost < least - TIE and is_safe(bodies, world, body, command, HOLONOMIC, cell, trial, walls):
+            if cost < least - TIE and _is_allowed(bot, bots, scene, plans, cell, tried):
                 safe, least = tried, cost
         spoke = scaled(spoke, SHRINKING)
     return safe
 
 
 @lean_kernel
-def _is_confined(bodies: Bodies, world: int, body: int, request: ShieldRequest, walls: Barriers) -> bool:
+def _is_allowed(bot: np.record, bots: np.ndarray, scene: Scene, plans: Plans, cell: Cell, action: complex) -> bool:
+    """Whether the shield would pass this action, beside the steps that teammates have planned."""
+    path = plans.trial[0]
+    if not is_safe(bot, scene, action, cell, path):
+        return False
+    for other in scene.near[bot.first_near : bot.end_near]:
+        decides_too = other.mate != NO_PEER and bots[other.mate].decides
+        if decides_too and meeting(bot, bots[other.mate], scene, plans, other, path, 0.0) != 0:
+            return False
+    return True
+
+
+@lean_kernel
+def _is_confined(bodies: Bodies, world: int, body: int, strangers: np.ndarray, walls: Barriers) -> bool:
     """Whether both a wall and a body that is no teammate are near."""
     place, radius = vector_at(bodies.position, world, body), bodies.radius[world, body]
     for other in range(bodies.radius.shape[1]):
-        if other != body and request.visible[world, other] and not request.teammates[world, other]:
+        if other != body and strangers[other]:
             apart = length(vector_at(bodies.position, world, other) - place)
             if apart < radius + bodies.radius[world, other] + NEAR:
                 return room_in_level(walls, bodies.level[world], place.real, place.imag, radius, WALL_NEAR) < WALL_NEAR
@@ -142,14 +151,14 @@ def _wall_cost(bodies: Bodies, world: int, body: int, walls: Barriers, velocity:
 
 @lean_kernel
 def _threat(
-    bodies: Bodies, world: int, body: int, request: ShieldRequest, velocity: complex, caution: Caution, room: float
+    bodies: Bodies, world: int, body: int, strangers: np.ndarray, velocity: complex, caution: Caution, room: float
 ) -> float:
     """The cost of the room that this velocity lacks, if the others keep theirs."""
     dt, place, total = bodies.dt[world], vector_at(bodies.position, world, body), 0.0
     change = length(velocity - vector_at(bodies.velocity, world, body))
     own = bodies.radius[world, body] + room + caution.per_change * dt * change
     for other in range(bodies.radius.shape[1]):
-        if other != body and request.visible[world, other] and not request.teammates[world, other]:
+        if other != body and strangers[other]:
             offset, theirs = vector_at(bodies.position, world, other) - place, vector_at(bodies.velocity, world, other)
             drift = theirs - velocity
             time = min(max(-dot(offset, drift) / max(dot(drift, drift), 1e-12), dt), caution.horizon * dt)

@@ -1,12 +1,16 @@
 """What a filter is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from navgym.body.drives import DRIVES
+from navgym.compiled import lean_kernel
 from navgym.controllers import Team
+from navgym.crowd.teams.state import Scene
+from navgym.filters.roster import Roster, TeamRoster, surveyed
 
 
 @dataclass
@@ -17,6 +21,15 @@ class Situation:
     wanted: np.ndarray  # the actions that the shield is given
     status: np.ndarray  # codes of navgym.status
     margin: float = 0.0  # the shield's, which the filters after it keep too
+    roster: Roster = field(default_factory=TeamRoster)
+
+    @cached_property
+    def scene(self) -> Scene:
+        """The bots' records, and the bodies near each."""
+        return surveyed(self.team, self.roster)
+
+    def read_statuses(self) -> None:
+        _copy_statuses(self.scene.parties, self.team.first, self.status.reshape(self.team.shape))
 
 
 class Filter:
@@ -32,3 +45,11 @@ class Filter:
     def __call__(self, actions: np.ndarray, situation: Situation) -> np.ndarray:
         """The (n, 2) actions to carry out in place of these, which it leaves as they are."""
         raise NotImplementedError
+
+
+@lean_kernel
+def _copy_statuses(parties: np.ndarray, first: int, status: np.ndarray) -> None:
+    for bots in parties:
+        for bot in bots:
+            if bot.decides:
+                status[bot.world, bot.body - first] = bot.status

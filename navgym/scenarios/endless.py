@@ -1,4 +1,4 @@
-"""What gather, chase and errands share: as in a game, neither a goal nor a touch ends the episode."""
+"""What the scenarios of games share: neither a goal nor a touch ends the episode."""
 
 from typing import ClassVar
 
@@ -9,6 +9,7 @@ from navgym.geometry import dot, length, vector_at
 from navgym.pipeline import PILOT_FILTERS
 from navgym.scenarios.level import LevelScenario
 from navgym.sim.rewards import register_reward
+from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
 from navgym.sim.state import SimulationState
 from navgym.sim.task import Task
@@ -39,8 +40,8 @@ register_reward("time_away", time_away)
 register_reward("unrest", unrest)
 
 
-class Endless(LevelScenario):
-    assist: bool = True  # whether every controller has the traffic rules and the shield, as in Pilot
+class GameScenario(Scenario):
+    assist: bool = True  # whether every controller has the filters arrival and shield, as in Pilot
     guide = "navmesh"
 
     default_rewards: ClassVar[dict[str, float]] = {
@@ -56,6 +57,10 @@ class Endless(LevelScenario):
     @property
     def usual_filters(self) -> tuple[str, ...]:
         return PILOT_FILTERS if self.assist else ()
+
+
+class Endless(GameScenario, LevelScenario):
+    """A game on a generated level, or on the user's."""
 
 
 class EndlessTask(Task):

@@ -17,7 +17,7 @@ Box = tuple[float, float, float, float]
 
 
 @lru_cache(maxsize=8)
-def _level(floors: tuple[Box, ...]) -> Level:
+def level_of_boxes(floors: tuple[Box, ...]) -> Level:
     return Level(shapely.union_all([shapely.box(*floor) for floor in floors]).simplify(0))
 
 
@@ -55,7 +55,7 @@ class Passage(ManyRobots):
         boxes = self.start_boxes()
         groups = list(zip(boxes, map(len, np.array_split(np.arange(self.agents), len(boxes))), strict=True))
         starts, ends = (np.concatenate([self._inside(*group, draw.rng) for group in groups]) for _ in range(2))
-        return Case(level=_level(self.floors()), starts=starts, goals=-ends)
+        return Case(level=level_of_boxes(self.floors()), starts=starts, goals=-ends)
 
     def _inside(self, box: Box, count: int, rng: np.random.Generator) -> np.ndarray:
         inset = self.radius + BODY_GAP / 2

@@ -8,6 +8,7 @@ from navgym.errors import NavgymError
 from navgym.options import build
 from navgym.registry import Registry
 from navgym.scenarios.barn import Barn
+from navgym.scenarios.bridge import Bridge
 from navgym.scenarios.chase import Chase
 from navgym.scenarios.circles import RobotCircle, Swap, TightCircle
 from navgym.scenarios.crossing import CircleCrossing, DenseCrossing
@@ -48,6 +49,7 @@ SCENARIOS.add("promenade", Promenade)
 SCENARIOS.add("gather", Gather)
 SCENARIOS.add("chase", Chase)
 SCENARIOS.add("errands", Errands)
+SCENARIOS.add("bridge", Bridge)
 
 
 def make_scenario(scenario: str | Scenario, /, **options: Any) -> Scenario:

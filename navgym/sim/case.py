@@ -50,6 +50,8 @@ class Case:
     level: Level | None = None  # None is the open plane
     headings: Any = None  # radians; by default each faces its goal
     walkers: Walkers | None = None
+    radii: Any = None  # each robot's; by default the scenario's
+    speeds: Any = None  # likewise
     shortest: Any = None  # each robot's path length; found on the navmesh if not given
     extras: dict[str, Any] = field(default_factory=dict)  # for the scenario's Task
     scenario: ScenarioOptions = field(init=False, repr=False)  # with the values that `vary` drew
@@ -69,8 +71,11 @@ class Case:
                 raise NavgymError(f"A case's {name} must be a navgym.{kind.__name__}, not {reprlib.repr(value)}.{hint}")
         if not isinstance(self.extras, Mapping):
             raise NavgymError(f"A case's extras must be a dictionary, not {reprlib.repr(self.extras)}.")
-        if self.shortest is not None:
-            _require_one_each(self.shortest, len(self.starts), "A case's shortest")
+        for name in ("shortest", "radii", "speeds"):
+            if (value := getattr(self, name)) is not None:
+                _require_one_each(value, len(self.starts), f"A case's {name}")
+        if self.speeds is not None and not np.all(self.speeds):
+            raise NavgymError("A case's speeds must be more than 0.")
         if self.headings is None:
             self.headings = np.arctan2(*(self.goals - self.starts).T[::-1])
         else:

@@ -66,7 +66,8 @@ class CasePool:
     def _put_robots(self, index: int, case: Case) -> None:
         bodies, body, slots = self.bodies, case.scenario.body, (index, slice(len(case.starts)))
         bodies.position[slots], bodies.heading[slots], bodies.present[slots] = case.starts, case.headings, True
-        bodies.radius[slots], bodies.max_speed[slots] = case.scenario.radius, body.max_speed
+        bodies.radius[slots] = case.scenario.radius if case.radii is None else case.radii
+        bodies.max_speed[slots] = body.max_speed if case.speeds is None else case.speeds
         bodies.max_acceleration[slots], bodies.max_turn_rate[slots] = body.max_acceleration, body.max_turn_rate
         bodies.latency[slots] = case.scenario.latency
         if self.fleet and (robot := case.scenario.real_robot):

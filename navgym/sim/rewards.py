@@ -8,7 +8,7 @@ import numpy as np
 from navgym.body.state import Bodies
 from navgym.compiled import kernel
 from navgym.errors import NavgymError
-from navgym.geometry import dot, scaled, vector_at
+from navgym.geometry import as_complex, dot, length, scaled, vector_at
 from navgym.registry import Registry
 from navgym.sim.score import COLLISION, FALL, HAZARD, NOTICED_GAP, SUCCESS
 from navgym.sim.state import SimulationState
@@ -18,6 +18,7 @@ Term = Callable[[SimulationState], np.ndarray]
 REWARDS: Registry[Term] = Registry("reward term")
 BODY_COMFORT = 0.2  # metres
 WALL_COMFORT = 0.1
+TEAM_REACH = 1.5
 INTRUSION_DISTANCE, INTRUSION_STEPS = 0.6, 5  # metres between centres
 
 _IS_CRASH = np.isin(np.arange(8), (COLLISION, HAZARD, FALL))
@@ -40,6 +41,18 @@ def weighted_terms(weights: dict[str, float]) -> list[tuple[Term, float]]:
 def progress(simulation: SimulationState) -> np.ndarray:
     """Metres by which the way to the goal got shorter."""
     return simulation.score.gained
+
+
+def team_progress(simulation: SimulationState) -> np.ndarray:
+    """The mean `progress` of the other robots within 1.5 m of its edge, or its own if there are none."""
+    return _mean_nearby(simulation.bodies, simulation.score.gained, simulation.score.acted)
+
+
+def swerve(simulation: SimulationState) -> np.ndarray:
+    """The metres that a holonomic robot moved across the direction of its waypoint."""
+    bodies, robots = simulation.bodies, simulation.robots.members
+    velocity = as_complex(bodies.velocity[:, robots]) * np.exp(-1j * bodies.heading[:, robots])
+    return np.abs(velocity.imag) * bodies.dt[:, None]
 
 
 def time(simulation: SimulationState) -> np.ndarray:
@@ -78,7 +91,7 @@ def jolt(simulation: SimulationState) -> np.ndarray:
 
 
 def trimmed(simulation: SimulationState) -> np.ndarray:
-    """In training with the shield, how far that changed the action."""
+    """With the shield, how far that changed the action."""
     return simulation.trimmed
 
 
@@ -102,6 +115,22 @@ def _nearness(gaps: np.ndarray, comfort: float) -> np.ndarray:
 
 
 @kernel
+def _mean_nearby(bodies: Bodies, values: np.ndarray, acted: np.ndarray) -> np.ndarray:
+    means = values.copy()
+    for world, robot in np.ndindex(values.shape):
+        total, count = 0.0, 0
+        for other in range(values.shape[1]):
+            apart = length(vector_at(bodies.position, world, other) - vector_at(bodies.position, world, robot))
+            gap = apart - bodies.radius[world, robot] - bodies.radius[world, other]
+            if other != robot and acted[world, other] and gap < TEAM_REACH:
+                total += values[world, other]
+                count += 1
+        if count:
+            means[world, robot] = total / count
+    return means
+
+
+@kernel
 def _in_the_way(bodies: Bodies, robots: int) -> np.ndarray:
     found = np.zeros((len(bodies.dt), robots))
     for world, robot in np.ndindex(found.shape):
@@ -116,6 +145,8 @@ def _in_the_way(bodies: Bodies, robots: int) -> np.ndarray:
 
 for _term in (
     progress,
+    team_progress,
+    swerve,
     time,
     arrival,
     collision,

@@ -8,6 +8,7 @@ import numpy as np
 from navgym.compiled import lean_kernel, run_on_cores
 from navgym.errors import NavgymError
 from navgym.filters import Situation
+from navgym.geometry import lengths
 from navgym.pipeline import Filtered, Pipeline
 from navgym.sim.pool import CasePool
 from navgym.sim.rewards import weighted_terms
@@ -59,6 +60,7 @@ class Simulation(SimulationState):
         actions = self.pipeline.decide()
         if self.situation is not None:
             self.status = self.situation.status.reshape(self.status.shape)
+            self.trimmed[:] = lengths(actions - self.situation.wanted).reshape(self.trimmed.shape)
         return actions
 
     @property

@@ -46,7 +46,7 @@ class SimulationState:
         self.aims = self.guidance.aims
         self.score = blank_score(worlds, pool.robots)
         self.stride = np.zeros((worlds, pool.robots))  # metres in a step at top speed
-        self.trimmed = np.zeros((worlds, pool.robots))  # in training, how far the shield changed each action
+        self.trimmed = np.zeros((worlds, pool.robots))  # how far the shield changed each action
         self.status = np.full((worlds, pool.robots), MOVING)  # as the filters gave it in the last decision
         self.running = np.zeros(worlds, bool)
         self.ended = np.zeros((worlds, pool.robots), bool)  # whose episode the last step ended
@@ -69,6 +69,7 @@ class SimulationState:
             "goals": self.guidance.tours.goal,
             "goal_tolerance": scenario.goal_tolerance,
             "route": self.guidance.route,
+            "may_halt": (scenario.ends_at_goal or scenario.ends_at_touch) and not scenario.finished_robots_leave,
         }
         if self.outlined is not None:
             traits |= {"fleet": self.outlined.fleet, "surroundings": self.outlined.lidars.around}

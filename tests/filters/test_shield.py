@@ -74,20 +74,40 @@ def test_nor_do_they_in_the_pymunk_world(name, options):
     assert crashes(play(pool, with_shield(Erratic()))) == 0
 
 
+def beside_a_stranger(starts):
+    """The first of these two decides alone."""
+    team = staged(hall(), [starts], [[[30, y] for _, y in starts]]).robot_team(0, 1)
+    team.teammates = np.array([[True, False]])
+    return team
+
+
 @pytest.mark.parametrize(
     ("starts", "action", "expected"),
     [
         ([[5, 5], [5.705, 5]], (1, 0), (0.49, 0)),  # 0.49 of a gap of 0.105 m less 5 mm, in a step of 0.1 m
         ([[5, 5], [5.705, 5]], (0.3, 0), (0.3, 0)),
-        ([[5, 5], [5.605, 5]], (0, 1), (0, 1)),
+        ([[5, 5], [5.605, 5]], (0.6, 0.8), (0, 0.8)),
         ([[5, 5], [5.605, 5]], (-1, 0), (-1, 0)),
-        ([[19.643, 5], [1, 1]], (1, 0), (0.4, 0)),  # 0.8 of 57 mm to the wall less 7 mm
+        ([[19.65, 5], [1, 1]], (0.8, 0.6), (0.3, 0.6)),  # 0.75 of 50 mm to the wall less 10 mm
         ([[5, 5], [9, 5]], (1, 0), (1, 0)),
     ],
 )
-def test_only_a_step_that_closes_too_much_is_shortened(starts, action, expected):
-    team = staged(hall(), [starts], [[[30, 5], [30, 5]]]).robots
-    assert shielded(team, [action, (0, 0)])[0] == pytest.approx(expected, abs=0.01)
+def test_a_step_loses_only_the_part_that_closes_too_much(starts, action, expected):
+    assert shielded(beside_a_stranger(starts), [action], dodges=False)[0] == pytest.approx(expected, abs=0.01)
+
+
+def test_teammates_that_meet_head_on_share_the_change_by_weight_and_keep_right():
+    """At 8 cm they may not close at all. Weighing 4 to 1, both go the leader's way at (4 - 1) / 5 of top speed."""
+    team = staged(hall(), [[[5, 5], [5.68, 5]]], [[[30, 5], [1, 5]]]).robots
+    team.face_waypoints(team.bodies.active)
+    leader, other = shielded(team, [(1, 0), (1, 0)])
+    assert leader[0] == pytest.approx(-other[0], abs=0.01) and leader[0] == pytest.approx(0.6, abs=0.08)
+    assert other[1] < leader[1] < 0
+
+
+def test_teammates_in_file_keep_top_speed():
+    team = staged(hall(), [[[5, 5], [5.68, 5]]], [[[30, 5], [30, 5]]]).robots
+    assert shielded(team, [(1, 0), (1, 0)]) == pytest.approx(np.array([(1, 0), (1, 0)]))
 
 
 def test_any_controller_takes_the_option_and_says_what_it_reads():
@@ -110,17 +130,12 @@ def test_a_pickle_is_never_opened(name):
         make_controller(name)
 
 
-def test_a_holonomic_bot_slides_along_a_neighbour():
-    team = staged(hall(), [[[5, 5], [5.605, 5]]], [[[30, 5], [30, 5]]]).robots
-    assert shielded(team, [(0.6, 0.8), (0, 0)])[0] == pytest.approx((0, 0.8), abs=0.01)
-
-
-def test_a_bot_may_follow_a_walker_closely_but_not_a_teammate():
-    team = staged(hall(), [[[5, 5], [5.705, 5]]], [[[30, 5], [30, 5]]]).robots
+def test_a_bot_may_follow_a_walker_closely_but_not_a_bot_that_decides_apart_from_it():
+    team = beside_a_stranger([[5, 5], [5.705, 5]])
     team.bodies.velocity[0, 1] = 1, 0
-    assert shielded(team, [(1, 0), (1, 0)])[0, 0] == pytest.approx(0.49, abs=0.01)
-    team.teammates = np.array([[True, False]])
-    assert shielded(team, [(1, 0), (1, 0)], dodges=False)[0, 0] == pytest.approx(0.98, abs=0.01)
+    assert shielded(team, [(1, 0)], dodges=False)[0, 0] == pytest.approx(0.98, abs=0.01)
+    team.teammates = None
+    assert shielded(team, [(1, 0)])[0, 0] == pytest.approx(0.49, abs=0.01)
 
 
 def gap_after_step(team, action):
@@ -131,28 +146,26 @@ def gap_after_step(team, action):
 @pytest.mark.parametrize("bearing", range(0, 360, 45))
 def test_a_bot_dodges_a_walker_who_comes_at_it_from_any_side(bearing):
     way = np.array([np.cos(np.radians(bearing)), np.sin(np.radians(bearing))])
-    team = staged(hall(), [[[5, 5], 5 + 0.65 * way]], [[[30, 5], [30, 5]]]).robots
-    team.bodies.velocity[0, 1], team.teammates = -0.8 * way, np.array([[True, False]])
-    wanted = [(0.1, 0), (0, 0)]
+    team, wanted = beside_a_stranger([[5, 5], 5 + 0.65 * way]), [(0.1, 0)]
+    team.bodies.velocity[0, 1] = -0.8 * way
     assert gap_after_step(team, shielded(team, wanted, dodges=False)[0]) < 0
     assert gap_after_step(team, shielded(team, wanted)[0]) > 0.005
-    assert not shielded(team, [(0, 0), (0, 0)]).any()
+    assert not shielded(team, [(0, 0)]).any()
 
 
 @pytest.mark.parametrize(("behind", "speed"), [(0.9, 0.5), (3.0, 1.0)])
 def test_a_followed_bot_slows_well_before_a_wall(behind, speed):
     """The wall is 0.3 m off, which 0.5 m/s covers in the six steps that the bot looks ahead."""
-    team = staged(hall(), [[[19.4, 5], [19.4 - behind, 5]]], [[[30, 5], [30, 5]]]).robots
-    team.teammates = np.array([[True, False]])
-    assert shielded(team, [(1, 0), (0, 0)])[0] == pytest.approx((speed, 0), abs=0.04)
+    team = beside_a_stranger([[19.4, 5], [19.4 - behind, 5]])
+    assert shielded(team, [(1, 0)])[0] == pytest.approx((speed, 0), abs=0.04)
 
 
 @pytest.mark.parametrize(("y", "swerves"), [(5.0, True), (1.0, False)])
 def test_by_a_wall_a_bot_holds_its_ground_for_longer(y, swerves):
     """The walker would touch it in the second step."""
-    team = staged(hall(), [[[5, y], [5.78, y]]], [[[30, y], [30, y]]]).robots
-    team.bodies.velocity[0], team.teammates = [(0.1, 0), (-1, 0)], np.array([[True, False]])
-    assert (shielded(team, [(0.1, 0), (0, 0)])[0] != pytest.approx((0.1, 0))) == swerves
+    team = beside_a_stranger([[5, y], [5.78, y]])
+    team.bodies.velocity[0] = [(0.1, 0), (-1, 0)]
+    assert (shielded(team, [(0.1, 0)])[0] != pytest.approx((0.1, 0))) == swerves
 
 
 def test_bots_that_dodge_walkers_still_touch_no_wall_and_no_teammate():

@@ -30,7 +30,7 @@ class ToAndFro(Controller):
 
 
 @pytest.mark.parametrize("drive", ["holonomic", "differential"])
-def test_a_group_rests_with_the_traffic_rules_and_resting_costs_nothing(drive):
+def test_a_group_rests_with_the_filters_of_a_game_and_resting_costs_nothing(drive):
     rewards = []
     episodes = played("gather", watch=lambda simulation: rewards.append(simulation.rewards()), drive=drive)
     assert episodes.success == 1 and 1 < episodes.measures["group_width"].max() < 2

@@ -40,7 +40,8 @@ def as_goals(value: Any, count: int) -> np.ndarray:
 def per_bot(name: str, value: Any, count: int) -> list[Any]:
     values = list(value) if np.iterable(value) and not isinstance(value, str) else [value] * count
     if len(values) != count:
-        raise NavgymError(f"{name} must be one number, or one for each of the {count} bodies, not {len(values)}.")
+        one = "value" if name in ("hold", "team") else "number"
+        raise NavgymError(f"{name} must be one {one}, or one for each of the {count} bodies, not {len(values)}.")
     return values
 
 

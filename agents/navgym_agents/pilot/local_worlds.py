@@ -9,7 +9,7 @@ import numpy as np
 from navgym.body.state import Aims, Bodies, resting_bodies
 from navgym.compiled import lean_kernel
 from navgym.controllers import Team
-from navgym.crowd.traffic.state import NO_PEER
+from navgym.crowd.teams.state import NO_PEER
 from navgym.geometry import vector_at
 from navgym.level.barriers import BARRIER, NODE, Barriers
 from navgym.world.fan import Fan
@@ -26,7 +26,7 @@ class WorldArrays(NamedTuple):
     bodies: Bodies
     pool: Barriers  # one leaf per world: a tree would cost more to build than it saves
     body_count: np.ndarray  # (W,) bodies so far, the bot included
-    peers: np.ndarray  # (W, B) each body's row of the traffic records, or NO_PEER
+    peers: np.ndarray  # (W, B) each body's row of the shared records, or NO_PEER
 
 
 class LocalWorlds:
@@ -112,15 +112,18 @@ def add_disc(arrays: WorldArrays, world: int, centre: complex, velocity: complex
     bodies.position[world, slot, 0], bodies.position[world, slot, 1] = centre.real, centre.imag
     bodies.velocity[world, slot, 0], bodies.velocity[world, slot, 1] = velocity.real, velocity.imag
     bodies.radius[world, slot], bodies.present[world, slot], bodies.active[world, slot] = radius, True, reacts
-    bodies.max_acceleration[world, slot], arrays.peers[world, slot] = np.inf, NO_PEER
+    bodies.max_speed[world, slot], bodies.max_acceleration[world, slot] = 0.0, np.inf
+    arrays.peers[world, slot] = NO_PEER
 
 
 @lean_kernel
-def mark_peer(arrays: WorldArrays, world: int, row: int, heading: float, max_acceleration: float) -> None:
-    """The disc that was added last is the bot in this row of the traffic records."""
+def mark_peer(
+    arrays: WorldArrays, world: int, row: int, heading: float, max_speed: float, max_acceleration: float
+) -> None:
+    """The disc that was added last is the bot in this row of the shared records."""
     slot = min(arrays.body_count[world], arrays.peers.shape[1]) - 1
     arrays.peers[world, slot], arrays.bodies.heading[world, slot] = row, heading
-    arrays.bodies.max_acceleration[world, slot] = max_acceleration
+    arrays.bodies.max_speed[world, slot], arrays.bodies.max_acceleration[world, slot] = max_speed, max_acceleration
 
 
 @lean_kernel

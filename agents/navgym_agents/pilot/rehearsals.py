@@ -3,19 +3,19 @@
 import numpy as np
 
 from navgym.compiling import Rehearsal
-from navgym.crowd.traffic.rules import apply_rules
-from navgym.filters import Dodge, Filter, Shield, Situation, Traffic
-from navgym.filters.shield import shield_worlds
+from navgym.crowd.teams.shield import shield_parties
+from navgym.filters import DiscArrival, Dodge, Filter, Shield, Situation
+from navgym.filters.dodge import dodge_parties
 from navgym.world.fan import Fan
 from navgym_agents.pilot.local_worlds import LocalWorlds
 
 
-def _traffic() -> None:
-    _decide(Traffic())
-
-
 def _shield() -> None:
-    _decide(Shield(), Dodge())
+    _decide(Shield())
+
+
+def _dodge() -> None:
+    _decide(Dodge(), DiscArrival())
 
 
 def _decide(*filters: Filter) -> None:
@@ -27,4 +27,4 @@ def _decide(*filters: Filter) -> None:
     team.move(team.checked(actions))
 
 
-FILTERS = (Rehearsal(_traffic, apply_rules), Rehearsal(_shield, shield_worlds))
+FILTERS = (Rehearsal(_shield, shield_parties), Rehearsal(_dodge, dodge_parties))

@@ -74,7 +74,7 @@ def test_a_shallow_copy_steers_the_same_bodies_and_has_its_own_members():
 
 def test_pilots_of_one_space_agree_from_two_threads():
     play = Play(divided(), [(-0.8, y) for y in (-3, -1.5, 1.5, 3)])
-    pilots = [Pilot(play.space, bot, "dwa", plan=False, dt=1e-3) for bot in play.bots]
+    pilots = [Pilot(play.space, bot, "dwa:shield=false", plan=False, dt=1e-3) for bot in play.bots]
     expected, interval = [pilot.steer((4, 3)) for pilot in pilots], sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
     try:

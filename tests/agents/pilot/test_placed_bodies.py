@@ -23,11 +23,11 @@ def disc(space, position):
 
 @pytest.mark.parametrize("rate", [10, 60])
 @pytest.mark.parametrize("is_bot_placed", [False, True])
-@pytest.mark.parametrize("has_traffic", [True, False])
-def test_a_placed_body_is_seen_to_move_and_to_stop_but_a_teleport_is_no_motion(rate, is_bot_placed, has_traffic):
+@pytest.mark.parametrize("has_arrival", [True, False])
+def test_a_placed_body_is_seen_to_move_and_to_stop_but_a_teleport_is_no_motion(rate, is_bot_placed, has_arrival):
     space, watcher = pymunk.Space(), Watcher()
     bot, walker = disc(space, (0, 0)), disc(space, (2, 3))
-    pilot = Pilot(space, bot, navgym.pipeline.Filtered(watcher, {"traffic": has_traffic}))
+    pilot = Pilot(space, bot, navgym.pipeline.Filtered(watcher, {"arrival": has_arrival}))
 
     def play(seconds, velocity):
         for _ in range(round(seconds * rate)):

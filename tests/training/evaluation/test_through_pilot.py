@@ -24,7 +24,7 @@ def played(scenario, controller, **options):
         ("dense-crossing", "general", {"episodes": 10}, 0.02),
         ("obstacles", "general", {"episodes": 10}, 0.02),
         ("obstacles", "general-diffdrive", {"episodes": 6, "drive": "differential"}, 0.02),
-        ("doorway", "general", {"episodes": 6}, 0.3),  # the traffic rules have bots queue
+        ("doorway", "general", {"episodes": 6}, 0.3),
         ("barn", "general-robot", {"episodes": 10, "robot": "jackal"}, 0.15),
     ],
 )
@@ -78,7 +78,7 @@ def test_ablation_adds_a_row_for_each_filter_and_for_the_weights(command):
 def test_an_ablated_row_is_the_controller_with_that_filter_off():
     options = {"episodes": 3, "split": "validation", "world": "batched", "through": "pilot", "time_limit": 8}
     ablated = evaluate("doorway", ["orca"], ablate=True, **options)
-    assert [spec.without for spec in ablated.specs] == [None, "traffic", "shield", "dodge"]
+    assert [spec.without for spec in ablated.specs] == [None, "arrival", "shield", "dodge"]
     named = evaluate("doorway", ["orca:shield=false"], **options)
     lengths = [episodes.measures["path_length"] for episodes in (*ablated.episodes, *named.episodes)]
     assert np.array_equal(lengths[2], lengths[-1]) and not np.array_equal(lengths[0], lengths[-1])

@@ -2,6 +2,9 @@
 
 A request is doubles: the bot's number, whether it is new, its OPTIONS (NaN for a default), the scene's four points,
 `remaining`, three counts, and the segments, discs and bots. The answer is vx, vy and the status.
+
+For the crowd it is -1, whether that is new, dt, the index of a bot to remove or -1, and three counts, padded to 20.
+Then come a row for each bot (its SETTINGS, its four points and `remaining`), the segments and the discs.
 """
 
 import contextlib
@@ -20,7 +23,8 @@ from navgym_training.cli import main
 HERE = Path(__file__).parent
 LANGUAGES = ("js", "c")
 OPTIONS = ("radius", "max_speed", "dt", "max_acceleration", "margin", "tolerance")
-STATUSES = ("moving", "arrived", "blocked")
+STATUSES = ("moving", "arrived", "blocked", "waiting")
+SETTINGS = {"radius": 0.3, "max_speed": 1.0, "max_acceleration": math.inf, "priority": 1, "hold": False, "team": 0}
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wshadow", "-Wconversion"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 NOWHERE = (math.nan, math.nan)
@@ -62,6 +66,20 @@ class Runtime:
         counts = [scene.get("remaining", math.nan), *map(len, lists)]
         self.process.stdin.write(np.concatenate([head, *points, counts, *map(np.ravel, lists)]).tobytes())
 
+    def steer_crowd(self, settings, scene, dt=None, leaving=-1):
+        """The velocities and the statuses. With `dt` the crowd is made anew. Each point has a row for each bot."""
+        count = len(scene["position"])
+        columns = [np.broadcast_to(settings.get(name, usual), count) for name, usual in SETTINGS.items()]
+        for name in ("position", "velocity", "goal", "waypoint"):
+            columns.append(np.broadcast_to(scene.get(name, NOWHERE), (count, 2)))
+        rows = np.column_stack([*columns, np.broadcast_to(scene.get("remaining", math.nan), count)])
+        lists = [scene.get(name, []) for name in ("segments", "discs")]
+        head = np.pad([-1.0, dt is not None, dt or 0, leaving, count, *map(len, lists)], (0, 13))
+        self.process.stdin.write(np.concatenate([head, rows.ravel(), *map(np.ravel, lists)]).tobytes())
+        self.process.stdin.flush()
+        answers = np.frombuffer(self.process.stdout.read(24 * count)).reshape(-1, 3)
+        return answers[:, :2], [STATUSES[int(code)] for code in answers[:, 2]]
+
     def answer(self):
         self.process.stdin.flush()
         *velocity, status = np.frombuffer(self.process.stdout.read(24))
@@ -86,7 +104,7 @@ class LonePilot:
         self.discs = [pymunk.Body(body_type=pymunk.Body.KINEMATIC) for _ in scene["discs"]]
         for body, disc in zip(self.discs, scene["discs"], strict=True):
             self.space.add(body, pymunk.Circle(body, disc[2]))
-        self.pilot = Pilot(self.space, self.body, policy, plan=False, **options)
+        self.pilot = Pilot(self.space, self.body, policy, plan=False, hold=True, **options)
 
     def steer(self, scene):
         self.body.position, self.body.velocity = tuple(scene["position"]), tuple(scene["velocity"])

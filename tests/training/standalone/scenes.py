@@ -41,8 +41,6 @@ def pilot_trip(policy, options, scene, steps, interval):
     pilot, trip = LonePilot(policy, scene, options), []
     for step in range(steps):
         command, status = pilot.steer(scene)
-        if status == "waiting":  # it steps aside for a disc, which an exported bot never does
-            break
         trip.append((scene, command, status))
         change, discs = command - scene["velocity"], scene["discs"].copy()
         most = options.get("max_acceleration", np.inf) * interval

@@ -44,8 +44,8 @@ def in_a_new_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("language", "run"), [("js", run_js), ("c", run_c)])
 def test_the_program_in_the_manual_arrives(language, run):
-    (program,) = re.findall(f"^```{language}\n(.*?)^```", (ROOT / "docs" / "deployment.md").read_text(), re.M | re.S)
-    assert run(program).startswith("arrived")
+    crowd, lone = re.findall(f"^```{language}\n(.*?)^```", (ROOT / "docs" / "deployment.md").read_text(), re.M | re.S)
+    assert run(crowd).startswith("arrived") and run(lone).startswith("arrived")
 
 
 @pytest.mark.parametrize(("name", "run"), [("game.mjs", run_js), ("game.c", run_c)])
@@ -82,7 +82,7 @@ def test_c_calls_nothing_but_arithmetic():
     export("general", "bot.h")
     subprocess.run([tool("gcc"), "-xc", "-DNAVGYM_IMPLEMENTATION", "-fno-stack-protector", "-c", "bot.h"], check=True)
     called = {line.split()[-1].lstrip("_") for line in output_of(tool("nm"), "-u", "bot.o").splitlines()}
-    assert called <= {"sqrt", "sqrtf", "exp", "floor", "cos", "sin", "memset", "memcpy", "GLOBAL_OFFSET_TABLE_"}
+    assert called <= {"sqrt", "sqrtf", "exp", "log", "floor", "cos", "sin", "memset", "memcpy", "GLOBAL_OFFSET_TABLE_"}
 
 
 def test_javascript_names_a_bad_argument():
@@ -96,6 +96,26 @@ def test_javascript_names_a_bad_argument():
     ]) try { new Bot(options).steer(scene); } catch (error) { console.log(error.message); }"""
     named = ["maxSpeed", "dt", "margin", "max_speed", "position", "segment", "disc"]
     assert all(name in line for name, line in zip(named, run_js(program).splitlines(), strict=True))
+
+
+def test_javascript_refuses_what_it_would_ignore_or_misread_and_then_goes_on():
+    program = """
+    import { Bot, Crowd } from "./bot.mjs";
+    const body = { radius: 1, maxSpeed: 2 }, order = { position: [0, 0], goal: [9, 9] }, crowd = new Crowd();
+    crowd.add(body);
+    for (const call of [
+      () => new Crowd({ step: 1 }), () => crowd.add({ ...body, weight: 2 }), () => crowd.set(0, { hold: 1 }),
+      () => crowd.steer({ bots: [order], walls: [] }), () => crowd.steer({ bots: [{ ...order, target: [1, 1] }] }),
+      () => crowd.steer({ bots: [order, order] }), () => crowd.steer({ bots: [{ ...order, goal: [0, 0, 9] }] }),
+      () => crowd.steer({ bots: [order], segments: [[0, 0, 0, 1, 0, 1]] }),
+      () => crowd.steer({ bots: [order], discs: [[0, 0, 0, 1]] }),
+      () => new Bot(body).steer({ ...order, walls: [] }), () => new Bot(body).steer({ ...order, velocity: [0, 0, 1] }),
+    ]) try { call(); console.log("accepted"); } catch (error) { console.log(`${error}`); }
+    console.log(crowd.steer({ bots: [order] })[0][0] > 0);"""
+    *lines, goes_on = run_js(program).splitlines()
+    named = ["step", "weight", "hold", "walls", "target", "bots", "goal", "segment", "disc", "walls", "velocity"]
+    assert all(line.startswith("TypeError") and name in line for name, line in zip(named, lines, strict=True))
+    assert goes_on == "true"
 
 
 def test_the_fan_is_in_the_callers_units_and_its_best_score_is_the_way_taken():

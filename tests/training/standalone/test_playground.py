@@ -68,8 +68,8 @@ def test_every_control_works(tab, screen, tmp_path):
     tab.drag(goal := on_screen(tab, "playground.world.freePlace(2)"))
     assert math.dist(on_screen(tab, "playground.world.goal"), goal) < 1
     tab.evaluate("playground.world.walkers = []; for (let tick = 0; tick < 25 * 60; tick++) playground.world.step()")
-    gathered = """playground.world.bots.filter(({ pilot, position: { x, y } }) =>
-      pilot.status === 'arrived' && Math.hypot(x - playground.world.goal.x, y - playground.world.goal.y) < 4).length"""
+    gathered = """playground.world.bots.filter(({ status, position: { x, y } }) =>
+      status === 'arrived' && Math.hypot(x - playground.world.goal.x, y - playground.world.goal.y) < 4).length"""
     assert tab.evaluate(gathered) >= 12
     tab.press("roam")
     assert tab.evaluate("playground.world.goal") is None
@@ -84,3 +84,49 @@ def test_an_mlp_has_no_scores_and_its_name_stays_text(tab, tmp_path):
     assert tab.evaluate("[document.querySelector('h1 span').textContent, document.images.length]") == [name, 0]
     assert tab.evaluate("document.querySelector('[name=navgym-format]').content") == "1"
     assert tab.evaluate("document.getElementById('score-key').hidden") and tab.errors == []
+
+
+def opened(tab, tmp_path, screen):
+    tab.open(export("general", tmp_path / "bot.html"), *SCREENS[screen])
+    tab.press("pause")
+
+
+def test_twenty_five_bots_get_through_a_door_just_before_their_goal_and_the_key_counts_them(tab, tmp_path):
+    opened(tab, tmp_path, "desktop")
+    beyond = tab.evaluate("""(() => {
+      const { world } = playground, x = 12, y = world.size.y / 2;
+      while (world.bots.length < 25) world.addBot();
+      world.bots.forEach((bot, at) => (bot.position = { x: x - 2 - Math.floor(at / 5), y: y - 2 + (at % 5) }));
+      world.walls = [[{ x, y: 0 }, { x, y: y - 0.6 }], [{ x, y: y + 0.6 }, { x, y: world.size.y }]];
+      Object.assign(world, { walkers: [], goal: { x: x + 2, y }, touches: 0 });
+      for (let tick = 0; tick < 40 * 60; tick++) world.step();
+      return world.bots.filter((bot) => bot.position.x > x).length;
+    })()""")
+    key = "['moving', 'arrived', 'blocked', 'touches'].map((id) => +document.getElementById(id).textContent)"
+    later = f"new Promise((done) => setTimeout(() => done({key}), 1200))"
+    assert beyond == 25 and tab.evaluate(later) == [0, 25, 0, 0]
+    tab.evaluate("""{
+      const { world } = playground;
+      world.walkers = [{ position: { x: world.size.x - 3.5, y: 2 }, velocity: { x: 0, y: 0 } }];
+      world.bots[0].position = { x: world.size.x - 3, y: 2 };
+      world.step();
+    }""")
+    assert tab.evaluate(later)[3] == 1 and tab.errors == []
+
+
+def test_a_pinch_leaves_the_goal_and_a_turned_phone_gets_a_turned_floor(tab, tmp_path):
+    opened(tab, tmp_path, "phone")
+    tab.drag(on_screen(tab, "playground.world.freePlace(2)"))
+    goal, (x, y) = tab.evaluate("playground.world.goal"), on_screen(tab, "playground.world.freePlace(2)")
+    for kind, spreads in [("Start", [0]), ("Move", [15]), ("Start", [15, -30]), ("Move", [40, -60]), ("End", [])]:
+        fingers = [{"x": x, "y": y + spread, "id": finger} for finger, spread in enumerate(spreads)]
+        tab.call("Input.dispatchTouchEvent", type=f"touch{kind}", touchPoints=fingers)
+        tab.evaluate("new Promise(requestAnimationFrame)")
+    assert tab.evaluate("playground.world.goal") == goal
+
+    upright = tab.evaluate("playground.world.size")
+    tab.call("Emulation.setDeviceMetricsOverride", width=844, height=390, deviceScaleFactor=3, mobile=True)
+    tab.evaluate("new Promise((done) => setTimeout(done, 300))")
+    assert tab.evaluate("playground.world.size") == pytest.approx({"x": upright["y"], "y": upright["x"]})
+    assert tab.evaluate("playground.world.goal") == pytest.approx({"x": upright["y"] - goal["y"], "y": goal["x"]})
+    assert tab.evaluate("document.body.parentNode.scrollHeight") == 390 and tab.errors == []

@@ -123,6 +123,13 @@ COMPARISONS = {
         ],
         ["general", STRONGEST, "orca"],
     ),
+    "bridge": (
+        [
+            Row(test, 10, figures="time_for_most correction", world="batched")
+            for test in ("bridge", "bridge agents=200")
+        ],
+        ["general", "straight", "orca-tuned", "rvo-tuned", "dwa-tuned"],
+    ),
     "wheeled-games": (
         [
             Row("gather drive=differential", 10, figures="group_width time_to_rest", world="batched"),
@@ -141,11 +148,12 @@ PILOTS = [
 ]
 HALF_BLIND = 'robot={drive="holonomic",radius=0.3,max_speed=1,lidar={fov=180}}'
 # For each filter, a row in which it matters.
-ABLATIONS = {
-    "traffic": (Row("gather", 10, world="batched"), "general"),
-    "arrival": (Row("gather robot=jackal agents=1", 20, world="batched", through="pilot"), "general-robot"),
-    "lookahead": (Row("dense-crossing robot=jackal", 300, world="batched"), "general-robot"),
-    "shield": (Row("doorway width=1.0", 100), "general"),
-    "dodge": (Row("open-crowd", 3000, world="batched"), "general"),
-    "sight": (Row(f"obstacles {HALF_BLIND}", 60, world="batched", through="pilot"), "general"),
-}
+ABLATIONS = [
+    ("arrival", Row("gather", 10, world="batched"), "general"),
+    ("arrival", Row("gather robot=jackal agents=1", 20, world="batched", through="pilot"), "general-robot"),
+    ("lookahead", Row("dense-crossing robot=jackal", 300, world="batched"), "general-robot"),
+    ("shield", Row("doorway width=1.0", 100), "general"),
+    ("shield", Row("errands drive=differential", 3, world="batched"), "general-diffdrive"),
+    ("dodge", Row("open-crowd", 3000, world="batched"), "general"),
+    ("sight", Row(f"obstacles {HALF_BLIND}", 60, world="batched", through="pilot"), "general"),
+]

@@ -241,7 +241,7 @@ def _pilots(results: Results) -> Iterator[list[str]]:
 
 def _ablations(results: Results) -> Iterator[list[str]]:
     yield ["filter", "scenario", "cases", "policy", "with it", "without it", "with it, and weights of zero"]
-    for name, (row, policy) in ABLATIONS.items():
+    for name, row, policy in ABLATIONS:
         cells = (_evaluated(results, row, policy, each) for each in ("", f" without {name}", " with zero weights"))
         yield [f"`{name}`", *_names(row), f"`{policy}`", *cells]
 

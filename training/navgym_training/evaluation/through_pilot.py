@@ -117,12 +117,12 @@ class GameWorld:
             self._space,
             [self._bodies[robot] for robot in self._steered],
             _own_copy(controller),
-            max_speed=scenario.speed,
+            max_speed=simulation.bodies.max_speed[world, self._steered],
             dt=scenario.dt,
             drive=scenario.drive,
             max_acceleration=scenario.acceleration,
             max_turn_rate=scenario.turn_rate,
-            tolerance=min(TOLERANCE * scenario.radius, scenario.goal_tolerance / 2),
+            tolerance=np.minimum(TOLERANCE * radii[self._steered], scenario.goal_tolerance / 2),
             plan=scenario.guide == "navmesh",
         )
 

@@ -10,9 +10,9 @@ IMPLEMENTATION = "#if defined(NAVGYM_IMPLEMENTATION) && !defined(NG_IMPLEMENTED)
 
 
 def c_header(runner: Filtered) -> str:
-    sensing = ("observation", runner.network.kind, "policy", "shield", "dodge")
-    steering = ("moves", "arrival", "rules", "bot")
-    header, *basics = source_parts("c", "header.h", "geometry.c", "view.c", "layers.c")
+    sensing = ("member", "view", "observation", runner.network.kind, "policy")
+    steering = ("arrival", "guard", "joint_step", "dodge", "shield", "crowd", "bot")
+    header, *basics = source_parts("c", "header.h", "geometry.c", "layers.c")
     code = source_parts("c", *(f"{name}.c" for name in (*sensing, *steering)))
     parts = [header, f"#define NAVGYM_FORMAT {FORMAT}\n", IMPLEMENTATION, *basics, _settings(runner), *_weights(runner)]
     return "\n".join([*parts, *code, "#endif /* NAVGYM_IMPLEMENTATION */\n"])

@@ -84,7 +84,7 @@ def load_torch(source: Any) -> torch.nn.Sequential:
         return torch.nn.Sequential(*parts).eval()
     network = FilteredNetwork(*parts)
     stages: dict[str, Any] = {"brake": braked, "shield": policy.fan_shield}
-    network.filters = tuple(stages[name] for name in policy.filters)
+    network.filters = tuple(stages[name] for name in policy.filters if name in stages)
     network.register_buffer("directions", torch.tensor(policy.fan.directions), persistent=policy.brake)
     return network.eval()
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from navgym.compiled import run_on_cores
 from navgym.controllers import Controller, Team
-from navgym.geometry import lengths
 from navgym.pipeline import Filtered
 from navgym.sim.autoreset import Autoreset
 from navgym.sim.pool import CasePool
@@ -63,9 +62,9 @@ class ScenarioEnv(Autoreset):
         self.use_filters(())
 
     def use_filters(self, filters: tuple[str, ...]) -> None:
-        """The policy trains without the filters that come with the shield, so that it learns to keep clear itself."""
         self._learner = Exploring(filters)
-        self.simulation.use(Filtered(self._learner, {"dodge": False, "lookahead": False}))
+        left_out = {name: False for name in ("dodge", "lookahead") if name not in filters}
+        self.simulation.use(Filtered(self._learner, left_out))
 
     def reset(self) -> np.ndarray:
         self._refresh_chances()
@@ -87,10 +86,7 @@ class ScenarioEnv(Autoreset):
 
     def advance(self, actions: Any) -> None:
         self._learner.actions = actions
-        actions = self.simulation.decide()
-        if (situation := self.simulation.situation) is not None:
-            self.simulation.trimmed[:] = lengths(actions - situation.wanted).reshape(self.robots.team.shape)
-        super().advance(actions)
+        super().advance(self.simulation.decide())
         if self._path:
             self._path.replace_gains()
 

@@ -9,7 +9,7 @@ from navgym.body.drives import HOLONOMIC, command_of
 from navgym.body.wheels import Wheels
 from navgym.compiled import kernel
 from navgym.controllers import Controller
-from navgym.filters.safe_cell import stopping_path
+from navgym.crowd.teams.safe_cell import stopping_path
 from navgym.geometry import length
 from navgym.memory import Mobility
 from navgym.robot.outline import Outline

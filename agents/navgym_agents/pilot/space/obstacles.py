@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navgym.compiled import lean_kernel
+from navgym.compiled import kernel, lean_kernel
+from navgym.crowd.neighbors import FOUND, NeighborGrid, build_grid, nearest
+from navgym.crowd.teams.survey import near_gap
 from navgym.level.barriers import Barriers, gather
 from navgym_agents.pilot.local_worlds import (
     BOT,
@@ -21,6 +23,7 @@ from navgym_agents.pilot.local_worlds import (
 from navgym_agents.pilot.space.reader import HAZARD, MOVERS_REACH, UNMARKED, NearbyShapes
 from navgym_agents.pilot.space.shapes import DYNAMIC, STATIC
 
+BOTS_SEEN = 16  # the rest of an army is hidden behind these
 LEAST_SIDE = 1e-9  # metres
 CREEPING = 0.01  # of the bot's top speed; a slower shape stands still
 
@@ -42,28 +45,74 @@ class Placed(NamedTuple):
     radius: float
 
 
-@lean_kernel
-def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGround, records: np.ndarray) -> bool:
-    shapes, scale = nearby.shapes, terrain.metres_per_unit
-    for world in range(len(nearby.bots)):
+class OtherBots(NamedTuple):
+    rows: np.ndarray  # of this pilot's own, in the two tables
+    motions: np.ndarray  # and their MOTION
+    piloted: np.ndarray  # PILOTED
+    records: np.ndarray
+
+
+@kernel
+def add_obstacles(arrays: WorldArrays, nearby: NearbyShapes, terrain: MarkedGround, others: OtherBots) -> bool:
+    shapes, scale, parts_start = nearby.shapes, terrain.metres_per_unit, 0
+    grid, near = _grid_of(others, MOVERS_REACH * terrain.reach / scale, arrays.bodies.dt[0])
+    found = np.empty(len(others.piloted), FOUND)
+    for world in range(len(others.rows)):
         clear_world(arrays, world)
-        bot = _place_bot(arrays, world, nearby.bots[world], scale)
-        parts = nearby.parts[nearby.parts_end[world - 1] if world else 0 : nearby.parts_end[world]]
+        bot = _place_bot(arrays, world, others.motions[world], scale)
+        if not arrays.bodies.active[world, BOT]:
+            continue
+        parts = nearby.parts[parts_start : nearby.parts_end[world]]
+        parts_start = nearby.parts_end[world]
+        for each in found[: _nearest_bots(grid, others, world, parts, near, found)]:
+            _add_peer(arrays, world, each.body, others, scale)
         for index in range(len(shapes.outlines)):
             outline = shapes.outlines[index]
             reach = terrain.reach * (1 if outline.body_type == STATIC else MOVERS_REACH)
             if not _is_near(outline, bot / scale, reach / scale):
                 continue
-            if not _blocks(shapes.contacts[index], nearby.marks[index], parts):
-                continue
-            corners = shapes.corners[int(outline.first) : int(outline.end)]
-            if outline.peer >= 0:
-                _add_peer(arrays, world, outline, records[int(outline.peer)], scale)
-            else:
-                _add_shape(arrays, world, outline, corners, terrain)
+            if _blocks(shapes.contacts[index], nearby.marks[index], parts):
+                _add_shape(arrays, world, outline, shapes.corners[int(outline.first) : int(outline.end)], terrain)
         for index in range(gather(terrain.ledges, 0, bot.real, bot.imag, terrain.reach, terrain.found)):
             arrays.pool.barriers[next_barrier(arrays, world)] = terrain.ledges.barriers[terrain.found[index]]
     return all_fitted(arrays)
+
+
+@kernel
+def _grid_of(others: OtherBots, reach: float, dt: float) -> tuple[NeighborGrid, float]:
+    """The piloted bodies in the space's units, and the distance within which two of them could soon touch."""
+    count = len(others.piloted)
+    places, is_there = np.empty((1, count, 2)), np.empty((1, count), np.bool_)
+    radius = stopping = 0.0
+    for row in range(count):
+        body, bot = others.piloted[row], others.records[row]
+        places[0, row, 0], places[0, row, 1] = body.motion.origin.real, body.motion.origin.imag
+        is_there[0, row] = body.index >= 0 and cmath.isfinite(body.motion.origin + body.motion.velocity)
+        if is_there[0, row]:
+            speed = max(bot.max_speed, abs(body.motion.velocity) / bot.scale)
+            radius = max(radius, bot.radius * bot.scale)
+            stopping = max(stopping, speed * (dt + speed / (2 * bot.max_acceleration)) * bot.scale)
+    near = 2 * radius + near_gap(0.0, stopping, stopping)
+    return build_grid(places, is_there, max(reach + radius, near), BOTS_SEEN), near
+
+
+@lean_kernel
+def _nearest_bots(
+    grid: NeighborGrid, others: OtherBots, world: int, parts: np.ndarray, near: float, found: np.ndarray
+) -> int:
+    """The BOTS_SEEN nearest that the bot would collide with, and any more within `near`."""
+    place, wanted = others.motions[world].origin, 2 * BOTS_SEEN
+    while True:
+        count, kept = nearest(grid, 0, place.real, place.imag, others.rows[world], found[:wanted]), 0
+        for index in range(count):
+            if kept >= BOTS_SEEN and found[index].distance_squared > near * near:
+                return kept
+            if _blocks(others.piloted[found[index].body].contact, UNMARKED, parts):
+                found[kept].body = found[index].body
+                kept += 1
+        if count < wanted:
+            return kept
+        wanted *= 2
 
 
 @lean_kernel
@@ -96,15 +145,12 @@ def _place_bot(arrays: WorldArrays, world: int, motion: np.record, metres_per_un
 
 
 @lean_kernel
-def _add_peer(arrays: WorldArrays, world: int, outline: np.record, peer: np.record, scale: float) -> None:
+def _add_peer(arrays: WorldArrays, world: int, row: int, others: OtherBots, scale: float) -> None:
     """Another bot is the disc that it takes itself for, whatever its shapes."""
-    row = int(outline.peer)
-    for slot in range(1, min(arrays.body_count[world], arrays.peers.shape[1])):
-        if arrays.peers[world, slot] == row:
-            return
-    velocity, theirs = outline.velocity * scale, peer.scale * scale
-    add_disc(arrays, world, outline.origin * scale, velocity, peer.radius * theirs, velocity != 0)
-    mark_peer(arrays, world, row, outline.angle, peer.max_acceleration * theirs)
+    motion, peer = others.piloted[row].motion, others.records[row]
+    velocity, theirs = motion.velocity * scale, peer.scale * scale
+    add_disc(arrays, world, motion.origin * scale, velocity, peer.radius * theirs, velocity != 0)
+    mark_peer(arrays, world, row, motion.angle, peer.max_speed * theirs, peer.max_acceleration * theirs)
 
 
 @lean_kernel

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from navgym.body import Body
 from navgym.compiling import compile_ahead
-from navgym.errors import NavgymError
+from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.navmesh import NavMesh
 from navgym_agents.loading import load_controller
 from navgym_agents.pilot.arguments import Twist, per_bot
@@ -27,7 +28,7 @@ class Pilot:
     Lengths and speeds are in the space's units. For a list of bodies, each may be one number or one per body.
 
     controller: a name such as "general" or "orca:margin=0.1", a run folder, a policy file or a controller.
-        It has the traffic rules and the shield, unless it is named as in "orca:shield=false".
+        It has the filters arrival and shield, unless it is named as in "orca:shield=false".
     dt: the seconds between calls of `steer`. The default also suits more frequent calls.
     radius: by default that of the disc about the body's position that holds its shapes.
     units_per_metre: the scale at which the controller sees the space; by default one that it is at home in.
@@ -37,6 +38,9 @@ class Pilot:
     max_acceleration, max_turn_rate: what the game allows, for the controller to plan with.
     margin: the controller takes the radius to be this much larger; by default it is told the true one.
     tolerance: the body stops this near its goal; by default a quarter of its radius.
+    priority: a bot with twice as much gives way half as much, and leads in a jam.
+    hold: nothing pushes the bot aside.
+    team: a name. Bots make way only for their own team; without one, all of a space are one team.
     hazards, steps: see `mark`.
     """
 
@@ -59,12 +63,17 @@ class Pilot:
         hazards: Iterable[pymunk.Shape] | None = None,
         steps: Mapping[pymunk.Shape, float] | None = None,
         plan: bool = True,
+        priority: ArrayLike = 1.0,
+        hold: ArrayLike = False,
+        team: Any = None,
     ) -> None:
         if not isinstance(space, pymunk.Space):
             raise NavgymError(f"space must be a pymunk.Space, not {type(space).__name__}.")
         if not isinstance(navmesh, NavMesh | None):
             raise NavgymError(f"navmesh must be a navgym.NavMesh, not {type(navmesh).__name__}.")
-        members = _members(body, radius, max_speed, max_acceleration, max_turn_rate, margin, tolerance)
+        members = _members(
+            body, radius, max_speed, max_acceleration, max_turn_rate, margin, tolerance, priority, hold, team
+        )
         if not members:
             raise NavgymError(f"body must be a pymunk.Body or a list of them, not {body!r}.")
         compile_ahead(FILTERS)
@@ -127,20 +136,38 @@ class Pilot:
         max_turn_rate: ArrayLike | None = None,
         margin: ArrayLike | None = None,
         tolerance: ArrayLike | None = None,
+        priority: ArrayLike | None = None,
+        hold: ArrayLike | None = None,
+        team: Any = None,
     ) -> None:
-        """Append a body or a list of them; the pilot then steers a list. Limits default to those of the first body."""
-        given = (max_speed, max_acceleration, max_turn_rate, margin, tolerance)
+        """Append a body or a list of them; the pilot then steers a list. Settings default to the first body's."""
+        given = (max_speed, max_acceleration, max_turn_rate, margin, tolerance, priority, hold, team)
         limits = (usual if own is None else own for own, usual in zip(given, self._usual[2:], strict=True))
         with self._lock():
             self._regroup(self._setup, self._members + _members(body, radius, *limits), self._remember())
             self._single = False
 
+    def set(self, body: pymunk.Body | Sequence[pymunk.Body], **settings: Any) -> None:
+        """Change any of the keywords of `add` for a body or a list of them. They keep their goals and their paths."""
+        bodies = _as_bodies(body)
+        for name in settings:
+            require_choice("setting", name, Member._fields[1:])
+        columns = {name: per_bot(name, value, len(bodies)) for name, value in settings.items()}
+        with self._lock():
+            members = {member.body: member for member in self._members}
+            for row, each in enumerate(bodies):
+                if each not in members:
+                    raise NavgymError(f"This pilot does not steer {each}, so it has no settings to change.")
+                members[each] = _checked(members[each]._replace(**{name: own[row] for name, own in columns.items()}))
+            if list(members.values()) != self._members:
+                self._regroup(self._setup, list(members.values()), self._remember())
+
     def remove(self, body: pymunk.Body | Sequence[pymunk.Body]) -> None:
         """Stop steering a body or a list of them; the pilot then steers a list. The others keep their order."""
-        leaving = set(_as_bodies(body))
+        leaving = frozenset(_as_bodies(body))
         with self._lock():
-            if unknown := leaving - set(self.bodies):
-                raise NavgymError(f"This pilot does not steer {unknown.pop()}, so it cannot be removed.")
+            if unknown := leaving.difference(self.bodies):
+                raise NavgymError(f"This pilot does not steer {next(iter(unknown))}, so it cannot be removed.")
             kept = [row for row, each in enumerate(self.bodies) if each not in leaving]
             self._regroup(self._setup, [self._members[row] for row in kept], self._remember(kept))
             self._single = False
@@ -215,4 +242,13 @@ def _members(body: Any, radius: Any, *limits: Any) -> list[Member]:
     bodies = _as_bodies(body)
     radius = [enclosing_radius(each) for each in bodies] if radius is None else radius
     columns = (per_bot(*argument, len(bodies)) for argument in zip(Member._fields[1:], (radius, *limits), strict=True))
-    return [Member(*row) for row in zip(bodies, *columns, strict=True)]
+    return [_checked(Member(*row)) for row in zip(bodies, *columns, strict=True)]
+
+
+def _checked(member: Member) -> Member:
+    require_positive("priority", member.priority)
+    if not isinstance(member.hold, bool | np.bool_):
+        raise NavgymError(f"hold must be True or False, not {member.hold!r}.")
+    if not isinstance(member.team, str | int | np.integer | Enum | None):
+        raise NavgymError(f"team must be a name or a whole number, not {member.team!r}.")
+    return member

@@ -4,13 +4,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-import pymunk
-import pymunk.batch
 
 from navgym.compiled import lean_kernel
 
-FIELDS = pymunk.batch.BodyFields
-STATE = FIELDS.BODY_ID | FIELDS.POSITION | FIELDS.ANGLE | FIELDS.VELOCITY | FIELDS.ANGULAR_VELOCITY
 LONGEST_PAUSE = 0.5  # seconds between two moves of one motion; a move that stands alone is a teleport
 PATIENCE = 1.5  # times the last pause, for which the motion is taken to go on
 
@@ -22,8 +18,7 @@ class Placing(NamedTuple):
 
 
 class PlacedBodies:
-    def __init__(self, space: pymunk.Space) -> None:
-        self._space, self._buffer = space, pymunk.batch.Buffer()
+    def __init__(self) -> None:
         self._ids, self._states = np.empty(0, np.uintp), np.empty((0, 6))
         self._moves: dict[int, Placing] = {}  # the last of each body that has moved of late
         self._now = 0.0
@@ -31,11 +26,7 @@ class PlacedBodies:
     def __bool__(self) -> bool:
         return bool(self._moves)
 
-    def update(self, now: float) -> None:
-        self._buffer.clear()
-        pymunk.batch.get_space_bodies(self._space, STATE, self._buffer)
-        ids = np.frombuffer(self._buffer.int_buf(), np.uintp).copy()
-        states = np.frombuffer(self._buffer.float_buf()).reshape(-1, 6).copy()
+    def update(self, ids: np.ndarray, states: np.ndarray, now: float) -> None:
         before, known, self._now = self._states, self._ids, now
         self._ids, self._states = ids, states
         if ids.tobytes() != known.tobytes():
@@ -47,9 +38,9 @@ class PlacedBodies:
             self._note(int(ids[row]), *(states[row, :3] - before[row, :3]).tolist())
             row = _next_placed(states, before, row + 1)
 
-    def rates_of(self, body: pymunk.Body) -> tuple[float, ...] | None:
-        """Its vx, vy and spin, if it is being moved in this way."""
-        move = self._moves.get(body.id)
+    def rates_of(self, body: int) -> tuple[float, ...] | None:
+        """The vx, vy and spin of the body with this id, if it is being moved in this way."""
+        move = self._moves.get(body)
         if move is None or math.isinf(move.pause) or self._now - move.time > PATIENCE * move.pause:
             return None
         return move.rates

@@ -21,6 +21,7 @@ from navgym.planning.segments import (
     measure_rooms,
 )
 from navgym_agents.pilot.space.fixed_shapes import FixedShapes, segments_of
+from navgym_agents.pilot.space.jams import JAM, charge
 
 MOST_CELLS = 4_000_000  # a larger space gets larger cells
 MOST_PREPARED = 150_000  # cells that are worked out at the start; in a larger grid, searches do it as they go
@@ -28,6 +29,7 @@ BORDER = 6  # cells round the outermost shapes
 SHAPES_AT_ONCE = 16  # changes beyond these wait for the next call
 NEW_LEVEL = 1000  # unless they are so many that it is better to start again
 CHANGES_KEPT = 64
+JAMS_KEPT = 1.0  # seconds
 SLACK = 0.2  # of its extent, on each side of a space that has been seen to grow
 
 
@@ -48,6 +50,7 @@ class Planner:
         # Who waits for a path, in order, each with the goal and the version at which its search began.
         self.queue: dict[tuple[Any, int], tuple[complex, int] | None] = {}
         self._extra = extra
+        self._jams, self._jams_at = np.zeros(0, JAM), -math.inf
         self._read_all()
 
     def _read_all(self) -> None:
@@ -68,6 +71,17 @@ class Planner:
 
     def notice(self, shape: pymunk.Shape) -> None:
         self._stale[shape] = None
+
+    def note_jams(self, now: float, find: Callable[[], np.ndarray]) -> None:
+        """Before a search: make it pay for the jams as they are now, unless those that it knows are recent."""
+        if abs(now - self._jams_at) < JAMS_KEPT:
+            return
+        walls, grid, jams = self.search.walls, self.search.search.grid, find()
+        charge(walls, grid, self._jams, True)
+        charge(walls, grid, jams, False)
+        if len(jams) or len(self._jams):
+            self.searched_version = -1
+        self._jams, self._jams_at = jams, now
 
     def rooms(self, points: np.ndarray) -> np.ndarray:
         """Each complex point's distance to the nearest wall, up to one and a half clearances."""

@@ -1,64 +1,80 @@
-"""The traffic records of all the pilots of one space, and the clock that they share."""
+"""The records of all the pilots of one space, and the clock that they share."""
 
 import math
 import weakref
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.controllers import Team
-from navgym.crowd.traffic.state import BOT, TIE, forget, new_bots
-from navgym.geometry import as_complex
+from navgym.crowd.teams.state import BOT, forget, new_bots
+from navgym.filters.roster import Parties
 from navgym_agents.pilot.disc_bots import DiscBots
 
+NO_TEAM = -1
 MEASURABLE = 0.2  # of top speed
 SMOOTHING = 0.3
 INTERVALS = (0.01, 1.0)  # the least and most that a measured interval between decisions can be, as shares of dt
 
 
+class Standing(NamedTuple):
+    priority: float
+    hold: bool
+    team: Hashable
+
+
 class SharedRecords:
-    """One traffic record for each bot of one or more pilots."""
+    """One record for each bot of one or more pilots."""
 
     def __init__(self) -> None:
         self.bots = np.zeros(0, BOT)
         self.now = 0.0
         self.interval = np.nan  # the seconds between decisions that were last measured
         self._free: list[int] = []
+        self._teams: dict[Hashable, int] = {}
+
+    def number_of(self, team: Hashable) -> int:
+        return self._teams.setdefault(team, len(self._teams))
 
     def post(self, bots: np.ndarray) -> np.ndarray:
         """Enter these records, and return their rows."""
         if len(self._free) < len(bots):
             before = len(self.bots)
-            self.bots = np.resize(self.bots, 2 * before + len(bots))
+            self.bots = np.concatenate([self.bots, np.zeros(before + len(bots), BOT)], dtype=BOT)
             self._free[:0] = range(len(self.bots) - 1, before - 1, -1)
-        rows = np.array([self._free.pop() for _ in bots], np.int64)
+        rows = np.sort([self._free.pop() for _ in bots])
         self.bots[rows] = bots
         return rows
 
     def release(self, rows: np.ndarray) -> None:
         self._free += rows.tolist()
+        self.bots["team"][rows] = NO_TEAM
 
 
 class PilotRoster:
-    """One pilot's rows of the shared records, through which its bots give way to those of the others."""
+    """One pilot's rows of the shared records, through which its bots plan with those of the others."""
 
-    def __init__(self, shared: SharedRecords, bots: DiscBots) -> None:
+    def __init__(self, shared: SharedRecords, bots: DiscBots, standings: Sequence[Standing]) -> None:
         team = bots.team
         self.shared, self._worlds, self._dt = shared, bots.worlds, float(team.bodies.dt[0])
         self.now, self.interval = shared.now, math.nan
         turn_rate = team.rows(team.bodies.max_turn_rate) if team.drive_kind.turns else np.inf
         acceleration = team.rows(team.bodies.max_acceleration)
-        records = new_bots(bots.radius, team.max_speed, self._dt, bots.tolerance, 0.0, acceleration, turn_rate)
+        records = new_bots(team.radius, team.max_speed, self._dt, bots.tolerance, acceleration, turn_rate)
         records["scale"] = bots.scale
         records["now"] = self.now
+        records["priority"] = [own.priority for own in standings]
+        records["holds"] = [own.hold for own in standings]
+        records["team"] = [shared.number_of(own.team) for own in standings]
         self.rows = shared.post(records)
-        shared.bots["lot"][self.rows] = TIE * self.rows / (self.rows + 100)
         weakref.finalize(self, shared.release, self.rows)
 
     def reset(self, mask: np.ndarray) -> None:
         forget(self.shared.bots, self.rows[mask])
 
-    def call(self, team: Team) -> tuple[np.ndarray, np.ndarray]:
+    def call(self, team: Team) -> Parties:
         shared = self.shared
         seen = measure_interval(team.bodies.position, team.bodies.velocity, shared.bots, self.rows)
         if seen > 0:
@@ -67,13 +83,17 @@ class PilotRoster:
             shared.interval = self.interval
         elapsed = self.interval if self.interval > 0 else shared.interval if shared.interval > 0 else self._dt
         self.now = shared.now = max(self.now + elapsed, shared.now)
-        shared.bots["now"][self.rows] = self.now
-        return shared.bots, self._worlds.arrays.peers
+        _let_time_pass(shared.bots, self.rows, team.bodies.active, self.now)
+        return Parties(shared.bots[None], self._worlds.arrays.peers, np.array([self.now]))
 
-    def keep_time(self, team: Team) -> None:
-        """In place of the traffic rules, where those are off."""
-        self.call(team)
-        self.shared.bots["last_position"][self.rows] = as_complex(team.position)
+
+@lean_kernel
+def _let_time_pass(bots: np.ndarray, rows: np.ndarray, is_active: np.ndarray, now: float) -> None:
+    """For those that sleep."""
+    for world in range(len(rows)):
+        bot = bots[rows[world]]
+        if not is_active[world, 0]:
+            bot.elapsed, bot.now = now - bot.now, now
 
 
 @lean_kernel
@@ -86,7 +106,7 @@ def measure_interval(position: np.ndarray, velocity: np.ndarray, bots: np.ndarra
     for world in range(len(rows)):
         bot, moving = bots[rows[world]], complex(velocity[world, 0, 0], velocity[world, 0, 1])
         if abs(moving) > MEASURABLE * bot.max_speed:
-            seconds = (complex(position[world, 0, 0], position[world, 0, 1]) - bot.last_position) / moving
+            seconds = (complex(position[world, 0, 0], position[world, 0, 1]) - bot.position) / moving
             if abs(seconds.imag) < 0.3 * seconds.real:
                 total, count = total + seconds.real, count + 1
     return total / count if count else np.nan

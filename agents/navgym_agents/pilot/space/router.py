@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pymunk
 
-from navgym.crowd.traffic.steps import WALL_SKIN
+from navgym.crowd.teams.arrival import WALL_SKIN
+from navgym.crowd.teams.state import BOT
 from navgym.planning.follower import begin_path
 from navgym.planning.from_goal import path_from, resume
 from navgym.planning.path import PATH_POINT
 from navgym.planning.search import SEARCHING
 from navgym.planning.segments import SEGMENT
 from navgym_agents.pilot.space.fixed_shapes import FixedShapes
+from navgym_agents.pilot.space.jams import find_jams
+from navgym_agents.pilot.space.piloted import PILOTED
 from navgym_agents.pilot.space.planner import Planner
 from navgym_agents.pilot.space.routes import ROUTE, PlannedRoutes, follow_routes, is_straight
 from navgym_agents.pilot.space.shapes import EVERYTHING, collides, filters_of
@@ -92,6 +95,13 @@ class SpaceRouter:
             self.routes.records["goal"][row] = np.nan
             self._group()
 
+    def rethink(self, chosen: np.ndarray) -> None:
+        """Search again for the bots of this mask, which are in a jam."""
+        for planner, rows in self._rows.items():
+            if len(planner.segments):
+                for flag in ("is_due", "is_jammed"):
+                    self.routes.records[flag][rows] |= chosen[rows]
+
     def is_straight(self, row: int, position: complex, target: complex) -> bool:
         """Whether a bot can get to the target without a path."""
         return is_straight(self.planners[row].search.walls, position, target)
@@ -157,6 +167,8 @@ class SpaceRouter:
         started = planner.queue[self._key, row]
         if started is None or abs(started[0] - goal) > NEW_GOAL * planner.clearance:
             started = planner.queue[self._key, row] = (goal, planner.version)
+            records, piloted = self._shared.records, self._shared.piloted
+            planner.note_jams(records.now, lambda: find_jams(records.bots, piloted.table))
             if planner.searched_version != planner.version:
                 search.flood["goal"] = np.nan
                 planner.searched_version = planner.version
@@ -165,6 +177,11 @@ class SpaceRouter:
             return False
         path = path_from(search, self._positions[row], first) if first >= 0 else np.empty(0, PATH_POINT)
         search.search.frontier["budget"] -= PATH_WORK + len(path)
+        position = self._positions[row]
+        is_no_detour = len(path) and path["left"][0] < abs(goal - position) + planner.clearance
+        if route["is_jammed"] and is_no_detour and self.is_straight(row, position, goal):
+            path = path[:0]
+        route["is_jammed"] = False
         if len(path) > self.routes.paths.shape[1]:
             self.routes = self.routes._replace(paths=np.pad(self.routes.paths, ((0, 0), (0, len(path)))))
         self.routes.paths[row, : len(path)] = path
@@ -194,6 +211,7 @@ def _load_kernels() -> None:
     space = pymunk.Space()
     planner = Planner(FixedShapes(space, bool), 1.0, bool, np.zeros(0, SEGMENT))  # type: ignore[arg-type]
     planner.forget_nodes(np.zeros(1, bool))
+    planner.note_jams(0.0, lambda: find_jams(np.zeros(0, BOT), np.zeros(0, PILOTED)))
     routes, point = PlannedRoutes(np.zeros(1, ROUTE), np.zeros((1, 2), PATH_POINT)), np.zeros(1, complex)
     planner.search.search.frontier["budget"] = BUDGET
     path_from(planner.search, 0j, resume(planner.search, 0j, 0j))

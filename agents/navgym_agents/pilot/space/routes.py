@@ -21,6 +21,7 @@ ROUTE = np.dtype(
         ("remaining", "f8"),
         *FOLLOWER,
         ("is_due", "?"),  # it needs a new path
+        ("is_jammed", "?"),  # and wants one even if no wall is in its way
     ],
     align=True,
 )
@@ -44,7 +45,7 @@ def follow_routes(
         if has_moved and not moved < NEW_GOAL * walls.layout.cell:
             route.path_points = 0
         if has_moved or not route.path_points:
-            route.is_due = not cmath.isnan(goal) and not is_straight(walls, position, goal)
+            route.is_due = not cmath.isnan(goal) and (route.is_jammed or not is_straight(walls, position, goal))
             if not route.is_due:
                 route.goal = goal
                 route.path_points = 0

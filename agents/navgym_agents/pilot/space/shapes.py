@@ -14,10 +14,8 @@ EVERYTHING = pymunk.ShapeFilter()
 # Of the origin of a body's frame, in the space's units.
 MOTION = np.dtype([("origin", "c16"), ("velocity", "c16"), ("angle", "f8"), ("spin", "f8")])
 # A circle, segment or convex polygon: corners[first:end] in its body's frame, grown by `radius`, and its bounding box.
-# `peer` is its body's row of the traffic records, or NO_PEER.
 OUTLINE = np.dtype(
-    MOTION.descr
-    + [(name, "f8") for name in ("radius", "first", "end", "body_type", "peer", "left", "bottom", "right", "top")]
+    MOTION.descr + [(name, "f8") for name in ("radius", "first", "end", "body_type", "left", "bottom", "right", "top")]
 )
 # What decides whether two shapes collide. A sensor has no categories.
 CONTACT = np.dtype([(name, "u8") for name in ("body", "group", "categories", "mask")])
@@ -33,6 +31,17 @@ def motion_of(body: pymunk.Body) -> tuple[float, ...]:
 
 def contact_of(shape: pymunk.Shape) -> tuple[int, ...]:
     return id(shape.body), *(NO_CONTACT if shape.sensor else shape.filter)
+
+
+def joint_contact(body: pymunk.Body) -> tuple[int, ...]:
+    """One contact that collides with all that any of the body's shapes does."""
+    group, categories, mask = NO_CONTACT
+    solid = [shape.filter for shape in body.shapes if not shape.sensor and shape.space is not None]
+    for number, own in enumerate(solid):
+        group = own.group if not number or own.group == group else 0
+        categories |= own.categories
+        mask |= own.mask
+    return id(body), group, categories, mask
 
 
 def contacts_of_bot(bot: pymunk.Body) -> list[int]:

@@ -10,6 +10,7 @@ import pymunk
 
 from navgym.navmesh import NavMesh
 from navgym_agents.pilot.space.fixed_shapes import FixedShapes
+from navgym_agents.pilot.space.piloted import PilotedBodies
 from navgym_agents.pilot.space.planner import Planner
 from navgym_agents.pilot.space.reader import ShapeCache
 from navgym_agents.pilot.space.roster import SharedRecords
@@ -20,8 +21,8 @@ class SharedSpace:
         self.space = space
         self.lock = threading.RLock()
         self.records = SharedRecords()
-        self.peers: dict[pymunk.Body, int] = {}  # each piloted body's row of the records
-        self.cache = ShapeCache(space, self.peers)
+        self.piloted = PilotedBodies()
+        self.cache = ShapeCache(space, self.piloted)
         self._planners: weakref.WeakValueDictionary[Hashable, Planner] = weakref.WeakValueDictionary()
         self._updated_in = -1
         # For each navmesh, as first seen: the segments that the space lacks, and any complaint.
@@ -29,7 +30,7 @@ class SharedSpace:
 
     @cached_property
     def fixed(self) -> FixedShapes:
-        return FixedShapes(self.space, self.peers.__contains__)
+        return FixedShapes(self.space, self.piloted.rows.__contains__)
 
     def planner(self, key: Hashable, build: Callable[[], Planner]) -> Planner:
         """One for each key, for as long as a pilot uses it."""
@@ -44,12 +45,6 @@ class SharedSpace:
         if self._updated_in != self.cache.round:
             self._updated_in = self.cache.round
             self.fixed.update(looks)
-
-    def withdraw(self, rows: dict[pymunk.Body, int]) -> None:
-        """These bodies have lost their pilot, unless another has them now."""
-        for body, row in rows.items():
-            if self.peers.get(body) == row:
-                self.peers.pop(body, None)
 
 
 _spaces: weakref.WeakValueDictionary[int, SharedSpace] = weakref.WeakValueDictionary()

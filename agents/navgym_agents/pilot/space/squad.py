@@ -1,14 +1,17 @@
 """A pilot's bots at work in their space. It is made anew when bots come or go, and for a copy."""
 
 import math
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 import pymunk
 
 from navgym.body.drives import DISC_DRIVES
+from navgym.crowd.teams.state import SETTINGS
 from navgym.errors import NavgymError
-from navgym.filters import Dodge, Shield, Traffic
+from navgym.filters import DiscArrival, Dodge, Shield
+from navgym.filters.roster import surveyed
 from navgym.level.barriers import Barriers, compile_edges
 from navgym.navmesh import NavMesh
 from navgym.pipeline import PILOT_FILTERS, Filtered, Pipeline, switches_of
@@ -18,13 +21,14 @@ from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
 from navgym_agents.pilot.local_worlds import BOT
 from navgym_agents.pilot.space.levels import as_segments
 from navgym_agents.pilot.space.perception import SpacePerception
-from navgym_agents.pilot.space.roster import PilotRoster
+from navgym_agents.pilot.space.roster import PilotRoster, Standing
 from navgym_agents.pilot.space.router import Marks
 from navgym_agents.pilot.space.shared import SharedSpace
 from navgym_agents.pilot.space.wayfinding import Wayfinder, Ways
 
 WHEEL_SKIN = 0.03  # of the radius; a game may move a wheeled body straight ahead and then turn it
-TIMES = ("now", "then", "ticket", "claim", "yields_until", "insists_until")  # in a traffic record
+TIMES = ("now", "decided_at", "ticket", "held_at", "queued_at")  # in a record
+DISC_SETTINGS = ("radius", "max_speed", "max_acceleration", "max_turn_rate", "margin", "tolerance")
 
 
 class Setup(NamedTuple):
@@ -50,12 +54,15 @@ class Member(NamedTuple):
     max_turn_rate: float | None
     margin: float | None
     tolerance: float | None
+    priority: float
+    hold: bool
+    team: Hashable
 
 
 class SquadState(NamedTuple):
     """What the first members of a new squad carry over."""
 
-    records: np.ndarray  # of the traffic rules
+    records: np.ndarray
     commands: np.ndarray
     rng_counter: np.ndarray
     was_in_space: np.ndarray
@@ -70,17 +77,17 @@ class Squad:
     def __init__(self, shared: SharedSpace, setup: Setup, members: list[Member], state: SquadState | None) -> None:
         self._shared, self._bodies = shared, [member.body for member in members]
         self._rows: dict[pymunk.Body, int] = {}
-        own: dict[str, Any] = {name: [getattr(member, name) for member in members] for name in Member._fields[1:]}
+        own: dict[str, Any] = {name: [getattr(member, name) for member in members] for name in DISC_SETTINGS}
         settings = DiscSettings(dt=setup.dt, drive=setup.drive, units_per_metre=setup.units_per_metre, **own)
         self.bots = bots = DiscBots(setup.controller, len(members), settings)
         if bots.drive not in DISC_DRIVES:
             raise NavgymError("A wheeled Robot reads a lidar, so it needs ScanPilot; in a game use general-diffdrive.")
         self.setup = setup._replace(units_per_metre=bots.scale)
-        self.roster = PilotRoster(shared.records, bots)
 
         team, turns = bots.team, bots.team.drive_kind.turns
         if turns:
             team.bodies.radius[:, BOT] *= 1 + WHEEL_SKIN
+        self.roster = PilotRoster(shared.records, bots, [Standing(*member[-3:]) for member in members])
         # Noise that differs from bot to bot ends the stand-offs of velocity obstacles.
         self._rng_counter = np.array([abs(hash(tuple(body.position))) for body in self._bodies], np.uint64)
         team.rng_counter = self._rng_counter
@@ -90,38 +97,39 @@ class Squad:
 
         ledges = compile_edges([]) if setup.ledges is None else setup.ledges
         marks = Marks(frozenset(setup.hazards), frozenset(setup.floors)).with_segments(as_segments(ledges, bots.scale))
-        perception = SpacePerception(shared, self._bodies, bots, self.roster.rows, ledges)
+        self._perception = perception = SpacePerception(shared, self._bodies, bots, self.roster.rows, ledges)
         perception.reader.mark(setup.hazards, setup.floors)
         self.wayfinder = Wayfinder(
             shared, self._bodies, bots, self.roster, perception, marks, setup.navmesh, setup.plans
         )
-        filters = [Traffic(self.roster), Shield(), Dodge()]
-        self.controller = Filtered(bots.controller, switches_of(setup.controller), PILOT_FILTERS, filters)
-        self._has_traffic = "traffic" in self.controller.names(bots.drive)
+        filters = [DiscArrival(), Shield(), Dodge()]
+        self.controller = Filtered(bots.controller, switches_of(setup.controller), PILOT_FILTERS, filters, self.roster)
+        self._filters = set(self.controller.names(bots.drive))
         self.pipeline = Pipeline(team, perception, self.wayfinder, team.move, self.controller)
 
         self.reset()
         self._rows = dict(zip(self._bodies, self.roster.rows.tolist(), strict=True))
-        shared.peers |= self._rows
+        shared.piloted.enter(self._rows)
         if state is not None:
             self._resume(state)
 
     def __del__(self) -> None:
         # Not weakref.finalize, which would hold the space, and with it a pilot that the game keeps on a body.
-        self._shared.withdraw(self._rows)
+        self._shared.piloted.withdraw(self._rows)
 
     def steer(self, goal: Any) -> np.ndarray:
         goals, removed = as_goals(goal, len(self._bodies)), self._removed()
         if removed:
             goals[removed] = math.nan
-        if self._shared.peers.get(self._bodies[0]) != self.roster.rows[0]:  # another pilot has had the same body
-            self._shared.peers |= self._rows
+        if self._shared.piloted.rows.get(self._bodies[0]) != self.roster.rows[0]:  # another pilot has had the same body
+            self._shared.piloted.enter(self._rows)
         self._rng_counter += 1
-        self.wayfinder.goals = goals
+        self.wayfinder.goals = self._perception.goals = goals
         self.pipeline.step()
         commands = self.bots.team.bodies.commands[:, BOT, 0] * self._to_units
-        if not self._has_traffic:
-            self.roster.keep_time(self.bots.team)
+        if self._filters.isdisjoint(PILOT_FILTERS):  # paths still need the bots' clocks and headway
+            surveyed(self.bots.team, self.roster)
+        if "arrival" not in self._filters:
             commands[np.isnan(goals)] = 0.0
         if removed:
             commands[removed] = 0.0
@@ -129,7 +137,7 @@ class Squad:
 
     def statuses(self) -> list[str]:
         codes = self._shared.records.bots["status"][self.roster.rows]
-        if not self._has_traffic:
+        if "arrival" not in self._filters:
             codes[self.bots.team.aims.remaining[:, BOT] <= self.bots.tolerance] = ARRIVED
         codes[self.wayfinder.cut_off() & (codes == ARRIVED)] = BLOCKED
         codes[self._removed()] = BLOCKED
@@ -153,10 +161,13 @@ class Squad:
 
     def _resume(self, state: SquadState) -> None:
         roster, known, records = self.roster, slice(len(state.records)), state.records.copy()
-        if roster.shared.now == 0:  # a copy keeps its clock, since other rounding would tip the rules' timers
+        if roster.shared.now == 0:  # a copy keeps its clock, since other rounding would tip the timers
             roster.now = roster.shared.now = state.now
         for name in TIMES:
             records[name] += roster.now - state.now
+        for name in SETTINGS:
+            records[name] = roster.shared.bots[name][roster.rows[known]]
+        records["contact_count"] = 0  # they name rows that are gone
         roster.shared.bots[roster.rows[known]] = records
         roster.interval = state.interval
         self.bots.team.bodies.commands[known, BOT] = state.commands

@@ -13,6 +13,7 @@ from navgym.level.barriers import compile_level
 from navgym.navmesh import NavMesh
 from navgym.navmesh.navigator import Navigator
 from navgym_agents.pilot.disc_bots import DiscBots
+from navgym_agents.pilot.space.jams import find_rethinkers
 from navgym_agents.pilot.space.levels import compare
 from navgym_agents.pilot.space.perception import SpacePerception
 from navgym_agents.pilot.space.roster import PilotRoster
@@ -49,6 +50,7 @@ class Wayfinder:
         self._marks, self._navmesh, self._plans = marks, navmesh, plans
         self._holdups = np.zeros(len(bodies), np.int64)
         self._looked_at = np.zeros(len(bodies))
+        self._rethinkers = np.zeros(len(bodies), bool)
         self._is_prepared = False
         self.goals = np.full(len(bodies), complex(np.nan, np.nan))
         self.navigator: Navigator | None = None
@@ -137,6 +139,8 @@ class Wayfinder:
                 if self.navigator is not None:
                     waypoint = records["waypoint"][rows[row]] * self._bots.scale
                     is_outdated |= not router.is_straight(row, positions[row], waypoint)
+        if self.navigator is None and find_rethinkers(records, rows, self._rethinkers):
+            router.rethink(self._rethinkers)
         if is_outdated:
             self.navigator = None
 

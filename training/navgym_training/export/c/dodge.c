@@ -22,65 +22,68 @@ static const ng_caution ng_by_a_wall = {1, 0, 0.6, 3};
 #define NG_RING_SHRINKING 0.55
 
 /* Whether both a wall and a disc that is no bot are near. */
-static bool ng_is_confined(const ng_view *view, const navgym_body *body) {
-    bool has_company = false;
-    for (size_t index = 0; index < view->disc_count && !has_company; index++) {
-        ng_disc disc;
-        if (!ng_read_disc(view, index, &disc) || disc.is_bot) continue;
-        has_company = ng_length(disc.offset) < body->radius + disc.radius + NG_DODGE_NEAR;
-    }
-    double reach = body->radius + NG_WALL_NEAR;
-    for (size_t index = 0; index < view->scene.segment_count && has_company; index++) {
-        ng_wall wall;
-        if (!ng_read_wall(view, index, reach, &wall)) continue;
-        if (ng_length(ng_vec(wall.at - ng_clamp(wall.at, 0, wall.length), wall.off)) < reach) return true;
+static bool ng_is_confined(const ng_world *world, const navgym_member *bot) {
+    ng_disc disc;
+    for (size_t cursor = 0; bot->wall_gap < bot->body.radius + NG_WALL_NEAR && ng_next_disc(world, bot, &cursor, &disc);) {
+        if (!disc.has_shield && disc.gap < NG_DODGE_NEAR) return true;
     }
     return false;
 }
 
 /* The cost of the speed that a wall would soon take from this velocity. */
-static double ng_wall_cost(const ng_view *view, const navgym_body *body, navgym_vec velocity, ng_caution caution) {
-    double time = NG_WALL_HORIZON * body->dt, needed = ng_length(velocity) * time;
+static double ng_wall_cost(const ng_world *world, const navgym_member *bot, navgym_vec velocity, ng_caution caution) {
+    double time = NG_WALL_HORIZON * bot->body.dt, needed = ng_length(velocity) * time;
     if (caution.wall_weight == 0 || needed == 0) return 0;
-    return caution.wall_weight * (needed - ng_sweep_walls(view, ng_unit(velocity), needed, body->radius)) / time;
+    return caution.wall_weight * (needed - ng_sweep_walls(world, bot, ng_unit(velocity), needed, bot->body.radius)) / time;
 }
 
 /* The cost of the room that this velocity lacks, if the discs keep theirs. */
-static double ng_threat(const ng_view *view, const navgym_body *body, navgym_vec velocity, ng_caution caution,
+static double ng_threat(const ng_world *world, const navgym_member *bot, navgym_vec velocity, ng_caution caution,
                         double room) {
-    double change = ng_length(ng_subtract(velocity, view->velocity)), total = 0;
-    double own = body->radius + room + caution.per_change * body->dt * change;
-    for (size_t index = 0; index < view->disc_count; index++) {
-        ng_disc disc;
-        if (!ng_read_disc(view, index, &disc) || disc.is_bot) continue;
+    double dt = bot->body.dt, total = 0;
+    double own = room + caution.per_change * dt * ng_distance(velocity, bot->velocity);
+    ng_disc disc;
+    for (size_t index = 0; index < world->disc_count; index++) {
+        if (!ng_read_given(world, bot, index, &disc)) continue;
         navgym_vec drift = ng_subtract(disc.velocity, velocity);
         double nearest_at = -ng_dot(disc.offset, drift) / ng_max(ng_dot(drift, drift), 1e-12);
-        double time = ng_clamp(nearest_at, body->dt, caution.horizon * body->dt);
-        double needed = own + disc.radius + caution.per_discs_step * body->dt * ng_length(disc.velocity);
+        double time = ng_clamp(nearest_at, dt, caution.horizon * dt);
+        double needed = own + disc.contact + caution.per_discs_step * dt * ng_length(disc.velocity);
         total += ng_max(needed - ng_length(ng_add(disc.offset, ng_scaled(drift, time))), 0) / time;
     }
     return NG_THREAT_WEIGHT * total;
 }
 
-/* Trims the command. If that is not enough, it searches the safe ones in ever smaller rings. */
-static navgym_vec ng_shielded(const ng_view *view, const navgym_body *body, navgym_vec wanted) {
-    navgym_vec safe = ng_trimmed(view, body, wanted), spoke = ng_scaled(ng_unit(wanted), body->max_speed);
-    double cut = ng_length(ng_subtract(safe, wanted));
-    double room = cut > 1e-6 * body->max_speed ? NG_DODGE_NEAR : NG_DODGE_ROOM;
-    if (ng_length(wanted) == 0) return safe;
-    ng_caution caution = ng_is_confined(view, body) ? ng_by_a_wall : ng_in_the_open;
-    double wall_cost = ng_wall_cost(view, body, safe, caution);
-    if (wall_cost + ng_threat(view, body, safe, caution, room) == 0) return safe;
-    double least = cut + wall_cost + ng_threat(view, body, safe, caution, NG_DODGE_ROOM);
+/* Whether the shield would pass this command, beside those that teammates have planned. */
+static bool ng_is_allowed(const ng_world *world, const navgym_member *bot, navgym_vec command) {
+    navgym_path path = ng_stopping_path(bot, command);
+    navgym_vec towards;
+    ng_disc disc;
+    for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
+        if (disc.mate && ng_would_meet(&path, &disc, &towards)) return false;
+    }
+    return ng_is_safe(world, bot, command);
+}
+
+/* Searches the safe commands, in ever smaller rings, for the one nearest the wanted one that stays clear. */
+static navgym_vec ng_dodged(const ng_world *world, const navgym_member *bot) {
+    navgym_vec safe = bot->command, wanted = bot->is_pushed ? safe : bot->wanted;
+    double top_speed = bot->body.max_speed, cut = ng_distance(safe, wanted);
+    ng_caution caution = ng_is_confined(world, bot) ? ng_by_a_wall : ng_in_the_open;
+    double wall_cost = ng_wall_cost(world, bot, safe, caution);
+    double room = cut > 1e-6 * top_speed ? NG_DODGE_NEAR : NG_DODGE_ROOM;
+    if (wall_cost + ng_threat(world, bot, safe, caution, room) == 0) return safe;
+    double least = cut + wall_cost + ng_threat(world, bot, safe, caution, NG_DODGE_ROOM);
+    navgym_vec spoke = ng_scaled(ng_unit(wanted), top_speed);
     for (int ring = 0; ring < NG_DODGE_RINGS; ring++, spoke = ng_scaled(spoke, NG_RING_SHRINKING)) {
         navgym_vec centre = safe;
         for (int way = 0; way < NG_DODGE_WAYS; way++) {
             double angle = NG_TAU * (way + 0.25) / NG_DODGE_WAYS;
             navgym_vec step = ng_turned(spoke, ng_vec(cos(angle), sin(angle)));
-            navgym_vec tried = ng_shortened(ng_add(centre, step), body->max_speed);
-            double cost = ng_length(ng_subtract(tried, wanted)) + ng_threat(view, body, tried, caution, NG_DODGE_ROOM);
-            if (cost < least) cost += ng_wall_cost(view, body, tried, caution);
-            if (cost < least - NG_DODGE_TIE * body->max_speed && ng_is_safe(view, body, tried)) {
+            navgym_vec tried = ng_shortened(ng_add(centre, step), top_speed);
+            double cost = ng_distance(tried, wanted) + ng_threat(world, bot, tried, caution, NG_DODGE_ROOM);
+            if (cost < least) cost += ng_wall_cost(world, bot, tried, caution);
+            if (cost < least - NG_DODGE_TIE * top_speed && ng_is_allowed(world, bot, tried)) {
                 safe = tried;
                 least = cost;
             }

@@ -1,18 +1,20 @@
 /* Plane vectors, and how far a disc at the origin can travel. From here on lengths are in metres. */
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
 #define NG_TAU 6.283185307179586
 #define NG_MISS 1e9
+#define NG_LARGEST 1e15   /* a given number beyond this counts as infinite */
 #define NG_UNLIMITED 1e30 /* in place of infinity, which -ffast-math does away with */
 #define NG_GRAZE 1e-6     /* a heading this near to parallel does not run into a wall */
 #define NG_SEAM 2e-5      /* walls overlap by this much, so that no ray slips between two */
 
-/* A segment as the origin sees it: the origin lies `at` along it, and `off` to its right. */
+/* A segment as the origin sees it: the origin lies `at` along it, and `off` to its right, at the distance `gap`. */
 typedef struct {
     navgym_vec start, end, along;
-    double length, at, off;
+    double length, at, off, gap;
 } ng_wall;
 
 static inline double ng_min(double a, double b) { return a < b ? a : b; }
@@ -31,6 +33,9 @@ static inline double ng_dot(navgym_vec a, navgym_vec b) { return a.x * b.x + a.y
 static inline double ng_cross(navgym_vec a, navgym_vec b) { return a.x * b.y - a.y * b.x; }
 static inline double ng_length(navgym_vec a) { return sqrt(ng_dot(a, a)); }
 static inline double ng_distance(navgym_vec a, navgym_vec b) { return ng_length(ng_subtract(a, b)); }
+static inline navgym_vec ng_left_of(navgym_vec way) { return ng_vec(-way.y, way.x); }
+static inline bool ng_is_usable(double value) { return fabs(value) < NG_LARGEST; }
+static inline bool ng_is_point(navgym_vec point) { return ng_is_usable(point.x) && ng_is_usable(point.y); }
 
 static inline navgym_vec ng_turned(navgym_vec a, navgym_vec by) {
     return ng_vec(a.x * by.x - a.y * by.y, a.x * by.y + a.y * by.x);
@@ -63,6 +68,7 @@ static ng_wall ng_wall_between(navgym_vec one, navgym_vec other) {
     wall.along = ng_unit(ng_subtract(wall.end, wall.start));
     wall.at = -ng_dot(wall.start, wall.along);
     wall.off = -ng_cross(wall.start, wall.along);
+    wall.gap = ng_length(ng_vec(wall.at - ng_clamp(wall.at, 0, wall.length), wall.off));
     return wall;
 }
 
@@ -79,7 +85,13 @@ static inline double ng_distance_to_wall(const ng_wall *wall, navgym_vec way, do
     return enter <= leave ? ng_min(enter, to_ends) : to_ends;
 }
 
-static double ng_gap_to_wall(const ng_wall *wall, navgym_vec point) {
-    navgym_vec offset = ng_subtract(point, wall->start);
-    return ng_distance(offset, ng_scaled(wall->along, ng_clamp(ng_dot(offset, wall->along), 0, wall->length)));
+static navgym_vec ng_nearest_on(const ng_wall *wall, navgym_vec point) {
+    double along = ng_clamp(ng_dot(ng_subtract(point, wall->start), wall->along), 0, wall->length);
+    return ng_add(wall->start, ng_scaled(wall->along, along));
+}
+
+/* The point of a segment that is nearest the origin. */
+static navgym_vec ng_nearest_to_origin(navgym_vec start, navgym_vec end) {
+    navgym_vec span = ng_subtract(end, start);
+    return ng_add(start, ng_scaled(span, ng_clamp(-ng_dot(start, span) / ng_max(ng_dot(span, span), 1e-300), 0, 1)));
 }

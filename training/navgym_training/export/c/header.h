@@ -1,18 +1,21 @@
-/* A navgym bot: it walks a disc to a goal among walls and other discs. C99 or C++, and needs only the maths library.
+/* navgym's bots: they walk discs to goals among walls and other discs. C99 or C++, and needs only the maths library.
  *
  * In exactly one file, define NAVGYM_IMPLEMENTATION before including this header:
  *
  *     #define NAVGYM_IMPLEMENTATION
  *     #include "bot.h"
  *
- *     navgym_bot bot;
- *     navgym_init(&bot, (navgym_options){.radius = 15, .max_speed = 120, .dt = 0.1});
- *     navgym_vec v = navgym_steer(&bot, (navgym_scene){
- *         .position = {x, y}, .velocity = {vx, vy}, .goal = {goal_x, goal_y},
- *         .segments = segments, .segment_count = 4, .discs = discs, .disc_count = 2});
+ *     static navgym_member members[100];
+ *     navgym_crowd crowd;
+ *     navgym_crowd_init(&crowd, members, 100, 0.1);
+ *     navgym_crowd_add(&crowd, (navgym_member_options){.radius = 15, .max_speed = 120});
  *
- * The units are your own, and y may point down. Keep one navgym_bot for each body. It is plain data, so you may copy
- * it, and there is nothing to free. Nothing is allocated and nothing is global, so each thread may steer its own bots.
+ *     navgym_order orders[] = {{.position = {x, y}, .velocity = {vx, vy}, .goal = {goal_x, goal_y}}};
+ *     navgym_vec velocities[1];
+ *     navgym_crowd_steer(&crowd, (navgym_crowd_scene){.bots = orders, .bot_count = 1}, velocities);
+ *
+ * A navgym_crowd steers all bots in one call, and a navgym_bot steers one. The units are your own, and y may point
+ * down. Nothing is allocated and nothing is global, so there is nothing to free, and each thread may steer its own.
  */
 #ifndef NAVGYM_BOT_H
 #define NAVGYM_BOT_H
@@ -28,78 +31,167 @@ typedef struct { double x, y; } navgym_vec;
 typedef struct { double x1, y1, x2, y2; } navgym_segment; /* a wall, solid from both sides */
 typedef struct { double x, y, radius, vx, vy; } navgym_disc;
 
+typedef enum {
+    NAVGYM_MOVING,
+    NAVGYM_ARRIVED, /* as near to its goal as it can get */
+    NAVGYM_BLOCKED, /* it gets nowhere until a way opens */
+    NAVGYM_WAITING  /* only in a crowd: it makes way, or queues */
+} navgym_status;
+
 /* Only radius and max_speed are needed. Any other that is 0 gets its default. */
 typedef struct {
     double radius;
     double max_speed;
-    double dt;               /* the most seconds between calls of navgym_steer; by default 0.1 */
     double max_acceleration; /* what your game allows, to plan with; by default unlimited */
-    double margin;           /* the room to keep beyond the radius; by default none, as for -1 */
+    double margin;           /* the policy takes the radius to be this much larger; by default none, as for -1 */
     double tolerance;        /* the bot stops this near its goal; by default a quarter of the radius */
-} navgym_options;
+    double priority;         /* a bot with twice as much gives way half as much, and leads in a jam; by default 1 */
+    bool hold;               /* nothing pushes the bot aside */
+    int team;                /* bots make way only for their own team */
+} navgym_member_options;
 
+/* Where a bot is, and where it is going. */
 typedef struct {
     navgym_vec position;
     navgym_vec velocity;
-    navgym_vec goal; /* where to stop; with NAN there is none, and the bot stands */
+    navgym_vec goal;            /* where to stop; with NAN there is none, and the bot stands and makes way */
+    const navgym_vec *waypoint; /* optional: the next corner of your pathfinder's path, which is passed at full speed */
+    double remaining; /* optional: that path's length; by default that of two straight lines through the waypoint */
+} navgym_order;
+
+typedef struct {
+    const navgym_order *bots; /* one for each, in the order added */
+    size_t bot_count;
+    const navgym_segment *segments;
+    size_t segment_count;
+    const navgym_disc *discs; /* pillars, players and other movers */
+    size_t disc_count;
+} navgym_crowd_scene;
+
+/* The options of a lone bot. `dt` is the most seconds between calls; by default 0.1. */
+typedef struct { double radius, max_speed, dt, max_acceleration, margin, tolerance; } navgym_options;
+
+/* A lone bot's order and its scene, as above. */
+typedef struct {
+    navgym_vec position;
+    navgym_vec velocity;
+    navgym_vec goal;
     const navgym_segment *segments;
     size_t segment_count;
     const navgym_disc *discs; /* one centred exactly on the bot is the bot itself */
     size_t disc_count;
     const navgym_disc *bots; /* optional: more discs, which are bots too; the shield leaves each its half of the gap */
     size_t bot_count;
-    const navgym_vec *waypoint; /* optional: the next corner of your pathfinder's path, which is passed at full speed */
-    double remaining; /* optional: that path's length; by default that of two straight lines through the waypoint */
+    const navgym_vec *waypoint;
+    double remaining;
 } navgym_scene;
 
-typedef enum {
-    NAVGYM_MOVING,
-    NAVGYM_ARRIVED, /* as near to its goal as it can get */
-    NAVGYM_BLOCKED  /* it stands until a way opens */
-} navgym_status;
+/* The structs from here to the functions are private, except for each `status` and `options`, and a crowd's `members`
+ * and `count`, which you may read. Their lengths are in metres. */
+#define NAVGYM_MOST_SEEN 32
+#define NAVGYM_MOST_CONTACTS 10
 
-/* The three structs below are private, except for a bot's `status`. Their lengths are in metres. */
 typedef struct { double radius, max_speed, max_acceleration, dt; } navgym_body;
 
+/* dot(normal, own velocity - the mate's) <= limit. With a mate of -1, it is a wall or a disc that cannot be pushed. */
 typedef struct {
-    navgym_body body;
+    navgym_vec normal;
+    double limit, share, push;
+    int mate;
+} navgym_contact;
+
+/* A straight path on which a bot stops. Each step is shorter than the one before by `loss`. */
+typedef struct {
+    navgym_vec way;
+    double stride, loss, steps, length;
+} navgym_path;
+
+typedef struct {
+    navgym_status status; /* after the last call */
+    navgym_member_options options;
+    navgym_body body, told; /* the second is what the policy is told of */
     double tolerance;
-    double size, tempo;  /* the rules' units of length and time */
+    double size, tempo;  /* its units of length and time */
     double sluggishness; /* seconds to get up to speed */
     double arrival_time;
-    double interval; /* the measured seconds between calls */
-    double elapsed;  /* that, or else dt */
-    bool has_past;
-    navgym_vec last_position, last_goal, last_waypoint;
+    /* This decision. */
+    bool has_past, is_lost, has_goal, goal_moves;
+    double now, elapsed;
+    navgym_vec position, velocity;
+    navgym_vec goal; /* or, without one, the place that it returns to */
+    navgym_vec waypoint, way;
+    double remaining;
+    double reach;    /* the longest that its next step and its stopping after that can be */
+    double wall_gap; /* from its centre to the nearest wall */
+    int seen[NAVGYM_MOST_SEEN], seen_count;
+    bool sees_too_many;
+    /* Headway. */
     double gained, stalled; /* metres and seconds since the last headway */
-    bool is_held_up, takes_over;
-    double owed; /* metres that it must gain before it is no longer held up */
-    navgym_vec rested_for; /* the goal at which it came to rest */
-    double tempted;        /* seconds for which a better place has been free */
-    navgym_vec way;        /* the last direction that the rules chose */
-    bool steers;           /* whether `velocity` replaces the policy's */
-    navgym_vec velocity;
-    navgym_status status;
-} navgym_rules;
+    double owed;            /* metres that it must gain before the policy takes over again */
+    /* Right of way. */
+    double ticket;    /* when its trip began, or its last turn ended */
+    double effort;    /* doublings of its stream's weight */
+    double turn_used; /* seconds for which it has led without getting anywhere */
+    /* Arrival. */
+    bool rests, has_rested, steers;
+    navgym_vec rested_for; /* the goal at which it last rested on this trip */
+    double held_at;        /* when it was last kept from its goal */
+    double queued_at;      /* when it was last not the next to take a place at its goal */
+    bool leaves_dead_end;  /* for a teammate, by this way, and with so many metres yet to go */
+    navgym_vec way_out;
+    double out_in;
+    /* The joint step. */
+    navgym_vec wanted, wish, solved;
+    navgym_vec excess; /* what its top speed takes from that */
+    double lightness;  /* one over its weight */
+    bool is_pushed, is_found, is_unchecked;
+    navgym_contact contacts[NAVGYM_MOST_CONTACTS];
+    int contact_count;
+    navgym_vec command;
+    navgym_path path; /* on which it can stop after that */
+    int notches;      /* how often it has been slowed for a teammate */
+    /* Two lists of the crowd's, which need a slot for each member. */
+    int by_x, in_cluster;
+} navgym_member;
 
 typedef struct {
+    navgym_member *members;
+    int count, room;
+    double dt;
+    double units_per_metre; /* chosen at the first call, from the median bot */
+    double now, interval;   /* the second is the measured seconds between calls */
+} navgym_crowd;
+
+/* It is plain data, so you may copy it. */
+typedef struct {
     navgym_status status; /* after the last navgym_steer */
-    double units_per_metre;
-    navgym_body told; /* the body that the policy is told of */
-    navgym_rules rules;
-    navgym_vec last_command;
+    navgym_crowd crowd;
+    navgym_member member;
 } navgym_bot;
 
-/* False if an option is negative or not finite, or radius or max_speed is 0. Such a bot never moves. */
-bool navgym_init(navgym_bot *bot, navgym_options options);
+/* `members` is your memory for up to `room` bots. `dt` is the most seconds between calls, or 0 for 0.1.
+ * False if `dt` is negative or not finite. Such a crowd takes no bots. */
+bool navgym_crowd_init(navgym_crowd *crowd, navgym_member *members, size_t room, double dt);
 
-/* The velocity to give the body. It is always finite, and no faster than max_speed.
+/* The new bot's index. -1 if the crowd is full, an option is negative or not finite, or radius or max_speed is 0. */
+int navgym_crowd_add(navgym_crowd *crowd, navgym_member_options options);
+
+/* Replace a bot's options, take it out so that the later ones move up, or forget its past, as after a teleport.
+ * Each is false, and changes nothing, for a bad index or bad options. */
+bool navgym_crowd_set(navgym_crowd *crowd, int index, navgym_member_options options);
+bool navgym_crowd_remove(navgym_crowd *crowd, int index);
+bool navgym_crowd_reset(navgym_crowd *crowd, int index);
+
+/* Writes scene.bot_count velocities. Each is finite, and no faster than its max_speed. Teammates never touch.
+ * False, with velocities of zero, unless the scene has one order for each bot.
  *
- * If the position or velocity is not finite, the result is {0, 0} and the status NAVGYM_BLOCKED. A waypoint, segment
- * or disc that is not finite is ignored. Flags such as -ffast-math let a compiler drop these checks. */
-navgym_vec navgym_steer(navgym_bot *bot, navgym_scene scene);
+ * A bot whose position or velocity is not finite gets {0, 0} and NAVGYM_BLOCKED. A waypoint, segment or disc that is
+ * not finite is ignored. Flags such as -ffast-math let a compiler drop these checks. */
+bool navgym_crowd_steer(navgym_crowd *crowd, navgym_crowd_scene scene, navgym_vec *velocities);
 
-/* Forget the past, as after a teleport. */
+/* The same for one bot that decides alone, and never makes way. One whose options were refused never moves. */
+bool navgym_init(navgym_bot *bot, navgym_options options);
+navgym_vec navgym_steer(navgym_bot *bot, navgym_scene scene);
 void navgym_reset(navgym_bot *bot);
 
 #ifdef __cplusplus

@@ -2,6 +2,12 @@
 
 #define NG_LANES 16
 
+#if defined(__GNUC__) && __GNUC__ >= 8
+#define NG_UNROLLED _Pragma("GCC unroll 4") /* so that the sums stay in registers */
+#else
+#define NG_UNROLLED
+#endif
+
 typedef struct {
     int inputs, outputs;
     const float *weight; /* row after row, one for each output */
@@ -14,6 +20,7 @@ static void ng_linear(const ng_layer *layer, const float *inputs, float *outputs
         float sums[NG_LANES] = {0}, sum = layer->bias[row];
         int column = 0;
         for (; column + NG_LANES <= layer->inputs; column += NG_LANES) {
+            NG_UNROLLED
             for (int lane = 0; lane < NG_LANES; lane++) sums[lane] += weight[column + lane] * inputs[column + lane];
         }
         for (; column < layer->inputs; column++) sum += weight[column] * inputs[column];

@@ -11,56 +11,75 @@ static inline navgym_vec ng_direction(int ray) {
     return ng_vec((double)ng_directions[2 * ray], (double)ng_directions[2 * ray + 1]);
 }
 
-/* How far the bot walks until it touches a disc that keeps its velocity, which is a share of the bot's top speed. */
-static inline double ng_distance_to_mover(navgym_vec centre, double contact, navgym_vec velocity, navgym_vec way) {
-    navgym_vec closing = ng_subtract(way, velocity);
-    double aside = ng_cross(centre, closing), squared = ng_dot(closing, closing) + 1e-12;
-    if (aside * aside >= contact * contact * squared) return NG_MISS;
-    double per_closing = 1 / sqrt(squared);
-    return ng_distance_to_circle(centre, contact, ng_scaled(closing, per_closing)) * per_closing;
+/* Cut the distances at a circle that keeps its velocity, which is a share of the bot's top speed. */
+static inline void ng_meet_circle(const navgym_vec *ways, double *distances, navgym_vec centre, double radius,
+                                  navgym_vec velocity) {
+    for (int ray = 0; ray < NG_RAYS; ray++) {
+        navgym_vec drift = ng_subtract(ways[ray], velocity);
+        double closing = ng_dot(drift, drift) + 1e-12, aside = ng_cross(centre, drift);
+        double chord = radius * radius * closing - aside * aside;
+        if (chord <= 0) continue;
+        double ahead = ng_dot(centre, drift);
+        if (ahead > NG_GRAZE) distances[ray] = ng_min(distances[ray], ng_max(ahead - sqrt(chord), 0) / closing);
+    }
+}
+
+/* The same at the strip beside a wall that the bot is clear of. */
+static void ng_meet_face(const navgym_vec *ways, double *distances, const ng_wall *wall, double radius) {
+    for (int ray = 0; ray < NG_RAYS; ray++) {
+        double inward = ng_cross(wall->along, ways[ray]);
+        if (inward <= NG_GRAZE) continue;
+        double distance = (wall->off - radius) / inward, place = wall->at + distance * ng_dot(wall->along, ways[ray]);
+        if (place >= -NG_SEAM && place <= wall->length + NG_SEAM) distances[ray] = ng_min(distances[ray], distance);
+    }
+}
+
+static void ng_meet_wall(const navgym_vec *ways, double *distances, const ng_wall *wall, double radius) {
+    if (wall->gap <= radius) {
+        for (int ray = 0; ray < NG_RAYS; ray++) {
+            distances[ray] = ng_min(distances[ray], ng_distance_to_wall(wall, ways[ray], radius));
+        }
+        return;
+    }
+    if (wall->off > radius) ng_meet_face(ways, distances, wall, radius);
+    if (ng_length(wall->start) < NG_RANGE + radius) ng_meet_circle(ways, distances, wall->start, radius, ng_vec(0, 0));
+    if (ng_length(wall->end) < NG_RANGE + radius) ng_meet_circle(ways, distances, wall->end, radius, ng_vec(0, 0));
 }
 
 /* For each heading the reading with all discs standing, and then with all moving if the policy has that channel. */
-static void ng_sweep_fan(const ng_view *view, const navgym_body *body, navgym_vec facing, float *readings) {
-    double radius = NG_SWEEPS_BODY ? body->radius : 0, still[NG_RAYS], moving[NG_RAYS];
+static void ng_sweep_fan(const ng_world *world, const navgym_member *bot, float *readings) {
+    double radius = NG_SWEEPS_BODY ? bot->told.radius : 0, still[NG_RAYS], moving[NG_RAYS];
     navgym_vec ways[NG_RAYS];
     for (int ray = 0; ray < NG_RAYS; ray++) {
-        ways[ray] = ng_turned(ng_direction(ray), facing);
+        ways[ray] = ng_turned(ng_direction(ray), bot->way);
         still[ray] = NG_RANGE;
     }
-    for (size_t index = 0; index < view->scene.segment_count; index++) {
-        ng_wall wall;
-        if (!ng_read_wall(view, index, view->reach, &wall)) continue;
-        for (int ray = 0; ray < NG_RAYS; ray++) {
-            still[ray] = ng_min(still[ray], ng_distance_to_wall(&wall, ways[ray], radius));
-        }
+    ng_wall wall;
+    for (size_t index = 0; index < ng_walls_within(world, bot, ng_sight_of(bot)); index++) {
+        if (ng_read_wall(world, bot, index, ng_sight_of(bot), &wall)) ng_meet_wall(ways, still, &wall, radius);
     }
     memcpy(moving, still, sizeof moving);
-    for (size_t index = 0; index < view->disc_count; index++) {
-        ng_disc disc;
-        if (!ng_read_disc(view, index, &disc)) continue;
-        navgym_vec velocity = ng_scaled(disc.velocity, 1 / body->max_speed);
-        double contact = radius + disc.radius;
-        for (int ray = 0; ray < NG_RAYS; ray++) {
-            still[ray] = ng_min(still[ray], ng_distance_to_circle(disc.offset, contact, ways[ray]));
-            moving[ray] = ng_min(moving[ray], ng_distance_to_mover(disc.offset, contact, velocity, ways[ray]));
-        }
+    ng_disc disc;
+    for (size_t cursor = 0; ng_next_disc(world, bot, &cursor, &disc);) {
+        navgym_vec velocity = ng_scaled(disc.velocity, 1 / bot->told.max_speed);
+        ng_meet_circle(ways, still, disc.offset, radius + disc.radius, ng_vec(0, 0));
+        ng_meet_circle(ways, moving, disc.offset, radius + disc.radius, velocity);
     }
     for (int index = 0; index < NG_OWN; index++) {
         readings[index] = sqrtf((float)((index < NG_RAYS ? still : moving)[index % NG_RAYS] / NG_RANGE));
     }
 }
 
-static void ng_observe(const ng_view *view, const navgym_body *body, navgym_vec facing, navgym_vec last_command,
-                       float *observation) {
-    navgym_vec motion = ng_scaled(ng_turned_back(view->velocity, facing), 1 / body->max_speed);
-    navgym_vec command = ng_scaled(ng_turned_back(last_command, facing), 1 / body->max_speed);
-    double distance = ng_distance(view->position, view->waypoint);
+static void ng_observe(const ng_world *world, const navgym_member *bot, float *observation) {
+    const navgym_body *body = &bot->told;
+    navgym_vec motion = ng_scaled(ng_turned_back(bot->velocity, bot->way), 1 / body->max_speed);
+    navgym_vec command = ng_scaled(ng_turned_back(bot->command, bot->way), 1 / body->max_speed);
+    double distance = ng_distance(bot->position, bot->waypoint);
     double own[NG_OBSERVATION_SIZE - NG_OWN] = {
         1, /* the cosine and sine of the waypoint's bearing */
         0,
         sqrt(distance / (distance + NG_RANGE)),
-        sqrt(view->remaining / (view->remaining + NG_RANGE)),
+        sqrt(bot->remaining / (bot->remaining + NG_RANGE)),
         ng_clamp(motion.x, -1, 1),
         ng_clamp(motion.y, -1, 1),
         command.x,
@@ -69,7 +88,7 @@ static void ng_observe(const ng_view *view, const navgym_body *body, navgym_vec 
         ng_min(body->max_acceleration * body->dt / (2 * body->max_speed), 1), /* agility */
         1,                                                                    /* a holonomic body turns at once */
     };
-    ng_sweep_fan(view, body, facing, observation);
+    ng_sweep_fan(world, bot, observation);
     for (int index = NG_OWN; index < NG_OBSERVATION_SIZE; index++) observation[index] = (float)own[index - NG_OWN];
 }
 

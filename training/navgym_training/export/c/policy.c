@@ -1,4 +1,4 @@
-/* From a view to the velocity that the policy asks for. */
+/* From what a bot sees to the velocity that the policy asks for. */
 
 #define NG_BRAKE_SHARE 0.8 /* of the free distance that one step may use */
 #define NG_BRAKE_SKIN 1e-3 /* of the fan's range, which is never used */
@@ -16,10 +16,9 @@ static navgym_vec ng_braked(navgym_vec action, const float *observation) {
     return ng_scaled(action, allowed / size);
 }
 
-static navgym_vec ng_policy_velocity(const ng_view *view, const navgym_body *body, navgym_vec last_command) {
-    navgym_vec facing = ng_unit(ng_subtract(view->waypoint, view->position));
+static navgym_vec ng_policy_velocity(const ng_world *world, const navgym_member *bot) {
     float observation[NG_OBSERVATION_SIZE];
-    ng_observe(view, body, facing, last_command, observation);
+    ng_observe(world, bot, observation);
     navgym_vec action = NG_BRAKE ? ng_braked(ng_run_network(observation), observation) : ng_run_network(observation);
-    return ng_scaled(ng_turned(ng_shortened(action, 1), facing), body->max_speed);
+    return ng_scaled(ng_turned(ng_shortened(action, 1), bot->way), bot->body.max_speed);
 }

@@ -36,6 +36,7 @@ static void ng_linear_lanes(const ng_layer *layer, const float *bias, const ng_l
         ng_lanes sum;
         for (int lane = 0; lane < NG_LANES; lane++) sum.lane[lane] = bias[row];
         for (int column = 0; column < layer->inputs; column++, weight++) {
+            NG_UNROLLED
             for (int lane = 0; lane < NG_LANES; lane++) sum.lane[lane] += *weight * inputs[column].lane[lane];
         }
         outputs[row] = sum;

@@ -1,66 +1,234 @@
-// Arrival means as near as the bot can get: to a goal that is free, by a wall, or under a disc.
+// Arrival means as near as the bot can get: to a goal that is free, by a wall, under a disc, or shared by many.
 // Lengths are in the bot's `size`, and times in its `tempo`.
 
 const APPROACH = 0.5; // training ends before the goal, so no policy has learned to stop on it
-const LOOK = 1.5;
+const [WALL_SKIN, BODY_SKIN] = [0.04, 0.17]; // of the radius
 const [LEAST_GAIN, WAKING_GAIN] = [0.04, 0.5]; // for which a bot keeps moving, and for which it leaves its rest
 const WAKING_TIME = 0.4;
 const SLACK = 1.5; // times the tolerance, by which a resting bot may be off its goal
+const PACKING = 0.5; // the share of its circle that a group covers
+const [SETTLING, LAST_RESORT] = [1, 4]; // without headway, after which a bot that cannot have its goal may rest, and does
+const TAKE_OVER = 1; // without headway, after which a lone bot heads straight for its waypoint
+const LANE = 1.8; // if this much of the way is free of walls; and it does so for this far
+const GIVE_UP = 10; // without headway, after which it is blocked
 const STANDING = 0.1; // of top speed
+const SIDES = [vec(0, 1), vec(0.6, 0.8), vec(-0.6, 0.8)]; // in which it looks for a passage that it is in or just by
+const WARNING = 1.2; // before a stranger would run into it, when a resting bot steps aside
+const CORNERING = 2; // the effort of a teammate at which a bot with its back to the wall takes itself to be in a dead end
+const [CLEAR_OF_LANE, LETTING_IN] = [1.5, 3]; // how far it then goes beyond the lane, and for how long it waits there
 
-function rest(bot, goal) {
-  stand(bot, "arrived");
-  bot.restedFor = goal;
-  bot.tempted = 0;
+const leftOf = (way) => vec(-way.y, way.x);
+const freeOfWalls = (bot, way, reach) => sweepWalls(bot, way, reach, bot.radius * (1 + WALL_SKIN));
+const sight = (bot, offset) => sweepWalls(bot, unit(offset), length(offset), 1e-4);
+const sees = (bot, offset) => sight(bot, offset) >= length(offset);
+const meets = (bot, disc) => distanceToCircle(disc.offset, disc.contact + BODY_SKIN * bot.radius, bot.way.x, bot.way.y);
+const canBePushed = (disc) => disc.mate !== null && !disc.mate.options.hold;
+const isDirect = (bot) => bot.remaining < distanceBetween(bot.goal, bot.position) + bot.radius;
+const isReturning = (bot) => bot.restedFor !== null && distanceBetween(bot.goal, bot.restedFor) <= bot.tolerance;
+
+/** Whether the two goals are too near for both bots to stand on them. */
+const sharesGoal = (bot, mate) =>
+  distanceBetween(bot.goal, mate.goal) < (bot.radius + mate.radius) * (1 + BODY_SKIN / 2);
+const goesBefore = (mate, bot) => mate.remaining < bot.remaining && sharesGoal(bot, mate);
+
+function approachOf(bot) {
+  return Math.max(bot.maxSpeed * Math.max(bot.arrivalTime, bot.sluggishness), APPROACH * bot.size, bot.tolerance);
+}
+
+/** How far the bot can go towards its waypoint, if all others stand. */
+function freeAhead(bot, reach) {
+  for (const disc of bot.near) reach = Math.min(reach, meets(bot, disc));
+  return freeOfWalls(bot, bot.way, reach);
+}
+
+/** Towards the waypoint, at a speed from which the bot can stop within `distance` with room to spare. */
+function straightVelocity(bot, distance) {
+  const braking = Math.sqrt(bot.maxAcceleration * Math.max(distance, 1e-12));
+  return scaled(bot.way, Math.min(bot.maxSpeed, distance / bot.arrivalTime, braking));
+}
+
+/**
+ * Only the policy knows how to get round a disc that cannot be pushed, or a wall that no path avoids.
+ * A bot that `insists` heeds only the discs that have no shield, which might run into it.
+ */
+function mayGoStraight(bot, insists) {
+  const toWaypoint = distanceBetween(bot.waypoint, bot.position);
+  for (const disc of bot.near) {
+    const standsAside = length(disc.velocity) === 0 && meets(bot, disc) > toWaypoint;
+    if (!(canBePushed(disc) || standsAside || (insists && disc.hasShield))) return false;
+  }
+  const ahead = Math.min(toWaypoint, LANE * bot.size);
+  const isGuided = bot.remaining > toWaypoint + 1e-6;
+  return insists || isGuided || freeOfWalls(bot, bot.way, ahead) >= ahead - bot.tolerance;
+}
+
+function isInPassage(bot, way, room) {
+  const freeBeside = (ahead) => SIDES.reduce((free, side) => freeOfWalls(bot, turned(ahead, side), free), room);
+  return freeBeside(way) + freeBeside(scaled(way, -1)) < room;
+}
+
+/** Whether a teammate with the same goal rests close by, and nearer to it. */
+function isBesideGroup(bot) {
+  for (const { mate, offset } of bot.near) {
+    if (mate?.rests && goesBefore(mate, bot) && sees(bot, offset)) return true;
+  }
+  return false;
+}
+
+/** Whether the bot is as near as a round group would reach. */
+function isInCircle(bot, crowd) {
+  let covered = bot.radius ** 2;
+  for (const mate of crowd) {
+    if (mate.rests && mate.options.team === bot.options.team && sharesGoal(bot, mate)) covered += mate.radius ** 2;
+  }
+  return bot.remaining <= Math.sqrt(covered / PACKING) + bot.radius / 2;
+}
+
+/** To a disc close by that cannot be pushed, and leaves the bot no room on its goal. Infinite if there is none. */
+function distanceToTaker(bot) {
+  for (const disc of bot.near) {
+    if (canBePushed(disc)) continue;
+    const offGoal = distanceBetween(add(bot.position, disc.offset), bot.goal);
+    if (offGoal > 1.1 * disc.contact || !isDirect(bot)) continue;
+    const stays = length(disc.velocity) < STANDING * bot.maxSpeed;
+    const isFollowed = bot.goalMoves && offGoal < disc.radius / 2;
+    if ((stays || isFollowed) && sees(bot, disc.offset)) return Math.max(disc.gap - BODY_SKIN * bot.radius, 0);
+  }
+  return Infinity;
+}
+
+/** Whether a wall close by leaves the bot no room on its goal. */
+function isWalledIn(bot) {
+  const offset = subtract(bot.goal, bot.position);
+  const distance = length(offset);
+  if (distance > approachOf(bot) + 2 * bot.radius || !isDirect(bot)) return false;
+  const seen = sight(bot, offset);
+  if (seen < distance) return seen > distance - bot.radius;
+  return bot.walls.some((wall) => distanceBetween(nearestOn(wall, offset), offset) < 1.1 * bot.radius);
+}
+
+/** A bot that was kept from its goal a moment ago waits, and then moves again. */
+function statusAtRest(bot) {
+  if (bot.remaining <= SLACK * bot.tolerance) return "arrived";
+  if (!isReturning(bot)) return "moving";
+  const worthwhile = Math.min(WAKING_GAIN * bot.size, bot.remaining - bot.tolerance);
+  const isTaken = isBesideGroup(bot) || distanceToTaker(bot) < Infinity || isWalledIn(bot);
+  const isShutOut = isTaken && freeAhead(bot, worthwhile) < worthwhile;
+  if (bot.isPushed || isShutOut) bot.heldAt = Math.max(bot.heldAt, bot.now);
+  if (isShutOut) return "arrived";
+  return bot.now - bot.heldAt < WAKING_TIME * bot.tempo + bot.sluggishness ? "waiting" : "moving";
+}
+
+/** Whether a bot that gets no further may rest. Not while it queues, and only as a last resort in a doorway. */
+function hasSettled(bot) {
+  if (bot.near.some(({ mate }) => mate && !mate.rests && goesBefore(mate, bot))) bot.queuedAt = bot.now;
+  const asNext = (bot.now - bot.queuedAt) / bot.tempo;
+  if (Math.min(bot.stall, asNext) > LAST_RESORT) return true;
+  return bot.stall > SETTLING && asNext > SETTLING / 4 && isOutOfTheWay(bot);
+}
+
+function isOutOfTheWay(bot) {
+  const isInDoorway = bot.near.some((disc) => disc.member) && isInPassage(bot, bot.way, 4 * bot.radius);
+  return isDirect(bot) && !(isInDoorway || isHidden(bot));
+}
+
+/** Whether a wall stands before the waypoint, as it may for a bot that has no path. */
+function isHidden(bot) {
+  const offset = subtract(bot.waypoint, bot.position);
+  return sight(bot, offset) < length(offset) - bot.radius;
+}
+
+/** If not, this steers it over the last stretch. */
+function hasArrived(bot, crowd) {
+  if (bot.remaining <= bot.tolerance) return true;
+  const toTaker = distanceToTaker(bot);
+  const hasGroup = isBesideGroup(bot);
+  if (!(hasGroup || toTaker < Infinity || isWalledIn(bot))) {
+    const isNear = (bot.remaining < approachOf(bot) || isReturning(bot)) && isDirect(bot);
+    if (!bot.hasGoal || (isNear && mayGoStraight(bot, false))) bot.steering = straightVelocity(bot, bot.remaining);
+    bot.queuedAt = bot.now;
+    return false;
+  }
+  if (!isHidden(bot)) bot.steering = straightVelocity(bot, Math.min(bot.remaining, toTaker));
+  let isThere = toTaker < LEAST_GAIN * bot.size || hasSettled(bot);
+  if (hasGroup && !isThere && freeAhead(bot, bot.size) < (WAKING_GAIN * bot.size) / 2) {
+    // Any other pushes on, which keeps the group round.
+    isThere = (isReturning(bot) || isInCircle(bot, crowd)) && isOutOfTheWay(bot);
+  }
+  if (!isThere || bot.goalMoves) return false;
+  bot.heldAt = bot.now;
   return true;
 }
 
-/** Whether the bot is close to a wall or a disc that leaves it no room on the goal. */
-function isTaken(bot, view, offset, approach) {
-  const hasMoved = !bot.last || distanceBetween(view.goal, bot.last.goal) > 0;
-  for (const disc of view.discs) {
-    const contact = bot.radius + disc.radius;
-    const offGoal = distanceBetween(disc.offset, offset);
-    if (offGoal >= 1.1 * contact || length(disc.offset) >= contact + approach + bot.radius) continue;
-    const stays = length(disc.velocity) < STANDING * bot.maxSpeed;
-    if ((stays || (hasMoved && offGoal < disc.radius / 2)) && sees(view, disc.offset)) return true;
-  }
-  const distance = length(offset);
-  if (distance > approach + 2 * bot.radius) return false;
-  const seen = sight(view, offset);
-  if (seen < distance) return seen > distance - bot.radius;
-  return view.walls.some((wall) => gapToWall(wall, offset) < 1.1 * bot.radius);
-}
-
-/** Steer the last stretch, or rest. False if the bot is not that near yet. */
-function arrive(bot, view) {
-  const goal = view.goal;
-  const hasArrived = bot.status === "arrived";
-  if (view.remaining <= bot.tolerance * (hasArrived ? SLACK : 1)) return rest(bot, goal);
-  const offset = subtract(goal, view.position);
-  const distance = length(offset);
-  if (view.remaining >= distance + bot.radius) return false;
-  const stopping = bot.maxSpeed * Math.max(bot.arrivalTime, bot.sluggishness);
-  const approach = Math.max(stopping, APPROACH * bot.size, bot.tolerance);
-  if (distance < approach && freeDistance(bot, view, unit(offset), distance) >= distance - bot.tolerance) {
-    go(bot, unit(offset), distance);
-    bot.status = "moving";
-    return true;
-  }
-  if (!isTaken(bot, view, offset, approach)) return false;
-
-  const move = bestMove(bot, view, offset, LOOK * bot.size);
-  if (hasArrived && distanceBetween(goal, bot.restedFor) <= bot.tolerance) {
-    const opens = move.gain > Math.min(WAKING_GAIN * bot.size, distance - bot.tolerance);
-    bot.tempted = opens ? bot.tempted + bot.elapsed : 0;
-    if (bot.tempted < WAKING_TIME * bot.tempo) {
-      stand(bot, "arrived");
-      return true;
+/** The velocity that takes a resting bot out of the way of a disc that is no bot, or zero. */
+function sidestep(bot) {
+  for (const disc of bot.near) {
+    const speed = length(disc.velocity);
+    if (disc.hasShield || speed < 2 * STANDING * bot.maxSpeed) continue;
+    const along = unit(disc.velocity);
+    const [ahead, aside] = [-dot(disc.offset, along), cross(disc.offset, along)];
+    const isSoon = ahead > 0 && ahead < disc.contact + speed * (WARNING * bot.tempo + bot.sluggishness);
+    if (isSoon && Math.abs(aside) < disc.contact + 2 * BODY_SKIN * bot.radius && sees(bot, disc.offset)) {
+      bot.heldAt = bot.now;
+      return scaled(leftOf(along), aside < 0 ? -bot.maxSpeed : bot.maxSpeed);
     }
   }
-  if (move.gain <= Math.min(LEAST_GAIN * bot.size, distance - bot.tolerance)) return rest(bot, goal);
-  go(bot, move.way, move.length);
-  bot.status = "moving";
-  bot.tempted = 0;
+  return ZERO;
+}
+
+function noticeDeadEnd(bot, { mate, offset }) {
+  if (!mate || mate.effort < CORNERING || sharesGoal(bot, mate)) return;
+  const way = unit(offset);
+  if (freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2 || !isInPassage(bot, way, 2 * bot.radius)) return;
+  bot.setOff();
+  bot.wayOut = way;
+  bot.ticket = mate.ticket - bot.tempo;
+}
+
+/** A bot that has been pushed to the end of a lane leads the way out, and then waits for the other to go in. */
+function leavesDeadEnd(bot) {
+  if (!bot.wayOut && bot.isPushed && !bot.options.hold && bot.near.length) noticeDeadEnd(bot, bot.near[0]);
+  if (!bot.wayOut) return false;
+  if (isInPassage(bot, bot.wayOut, 2.5 * bot.radius)) bot.outIn = CLEAR_OF_LANE * bot.size;
+  if (bot.outIn <= 0 || bot.stall > GIVE_UP) {
+    bot.setOff();
+    bot.rests = true;
+    bot.restedFor = bot.goal;
+    bot.heldAt = bot.now + LETTING_IN * bot.tempo + bot.sluggishness;
+    return false;
+  }
+  bot.way = bot.wayOut;
+  bot.waypoint = add(bot.position, scaled(bot.way, LANE * bot.size));
+  bot.status = "waiting";
+  bot.steering = scaled(bot.way, bot.maxSpeed);
   return true;
+}
+
+/** Sets the bot's `status`, and its `steering` if it has any. */
+function arrive(bot, crowd) {
+  if (leavesDeadEnd(bot)) return;
+  bot.status = bot.rests ? statusAtRest(bot) : "moving";
+  if (bot.rests && bot.status === "moving") bot.setOff();
+  if (!bot.rests && hasArrived(bot, crowd)) {
+    bot.rests = true;
+    bot.restedFor = bot.goal;
+    bot.status = "arrived";
+  }
+  if (bot.rests) {
+    bot.steering = bot.options.hold ? ZERO : sidestep(bot);
+    if (bot.steering !== ZERO) bot.status = "waiting";
+    return;
+  }
+  const stall = bot.stall;
+  if (stall > SETTLING / 2 && bot.isPushed && bot.near.some(canBePushed)) {
+    bot.status = "waiting";
+    return;
+  }
+  const hasGivenUp = stall > (bot.hasGoal ? GIVE_UP : 3 * SETTLING);
+  bot.status = hasGivenUp ? "blocked" : "moving";
+  const isTakenOver = hasGivenUp || bot.owed > 0;
+  if (!bot.steering && (isTakenOver || stall > TAKE_OVER) && mayGoStraight(bot, isTakenOver)) {
+    if (stall > TAKE_OVER) bot.owed = LANE * bot.size;
+    bot.steering = straightVelocity(bot, bot.remaining);
+  }
 }

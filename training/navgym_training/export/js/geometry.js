@@ -32,12 +32,13 @@ function distanceToCircle(centre, radius, dx, dy) {
   return chord > 0 && ahead > GRAZE ? Math.max(ahead - Math.sqrt(chord), 0) : MISS;
 }
 
-/** A segment as the origin sees it: the origin lies `at` along it, and `off` to its right. */
+/** A segment as the origin sees it: the origin lies `at` along it, and `off` to its right, at the distance `gap`. */
 function wallBetween(one, other) {
   const [start, end] = cross(one, other) > 0 ? [other, one] : [one, other];
   const span = subtract(end, start);
   const along = unit(span);
-  return { start, end, along, length: length(span), at: -dot(start, along), off: -cross(start, along) };
+  const [at, off] = [-dot(start, along), -cross(start, along)];
+  return { start, end, along, length: length(span), at, off, gap: length(nearestToOrigin(start, end)) };
 }
 
 /** How far a disc gets along a unit heading: to one of the wall's ends, or to the strip beside it. */
@@ -57,7 +58,12 @@ function distanceToWall(wall, way, radius) {
   return enter <= leave ? Math.min(enter, toEnds) : toEnds;
 }
 
-function gapToWall(wall, point) {
-  const offset = subtract(point, wall.start);
-  return distanceBetween(offset, scaled(wall.along, clamp(dot(offset, wall.along), 0, wall.length)));
+function nearestOn(wall, point) {
+  return add(wall.start, scaled(wall.along, clamp(dot(subtract(point, wall.start), wall.along), 0, wall.length)));
+}
+
+/** The point of a segment that is nearest the origin. */
+function nearestToOrigin(start, end) {
+  const span = subtract(end, start);
+  return add(start, scaled(span, clamp(-dot(start, span) / Math.max(dot(span, span), 1e-300), 0, 1)));
 }

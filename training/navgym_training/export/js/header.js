@@ -1,8 +1,9 @@
-// A navgym bot: it walks a disc to a goal among walls and other discs. This module needs nothing else.
+// navgym's bots: they walk discs to goals among walls and other discs. This module needs nothing else.
 //
-//   import { Bot } from "./bot.mjs";
-//   const bot = new Bot({ radius: 15, maxSpeed: 120, dt: 0.1 });
-//   const [vx, vy] = bot.steer({ position, velocity, goal, segments, discs });
+//   import { Crowd } from "./bot.mjs";
+//   const crowd = new Crowd({ dt: 0.1 });
+//   crowd.add({ radius: 15, maxSpeed: 120 });
+//   const velocities = crowd.steer({ bots: [{ position, velocity, goal }], segments, discs });
 //
 // A point is [x, y], a segment [x1, y1, x2, y2] and a disc [x, y, radius, vx, vy]. The units are your own, and y may
-// point down. Make one Bot for each body. The class `Bot` describes every argument.
+// point down. A `Crowd` steers all bots in one call, and a `Bot` steers one. The two classes describe every argument.

@@ -5,47 +5,87 @@ const DIRECTIONS = Array.from({ length: RAYS }, (_, ray) => vec(...POLICY.direct
 const OWN = POLICY.channels * RAYS; // the index of the first feature after the fan
 const [COMMAND, STRIDE] = [OWN + 6, OWN + 8];
 
-/** For each heading the distance with all discs standing, and then with all moving if the policy has that channel. */
-function sweepFan(view, body, facing) {
-  const radius = POLICY.sweepsBody ? body.radius : 0;
-  const distances = new Float64Array(OWN);
+// Of the last sweep, for each heading: its direction, and its distance with all discs standing and with all moving.
+const [WAY_X, WAY_Y, STILL, MOVING] = Array.from({ length: 4 }, () => new Float64Array(RAYS));
+const OBSERVATION = new Float32Array(POLICY.mean.length);
+
+/** Cut the distances at a circle that moves at (vx, vy), as shares of the bot's top speed. */
+function meetCircle(distances, { x, y }, radius, vx, vy) {
   for (let ray = 0; ray < RAYS; ray++) {
-    const way = turned(DIRECTIONS[ray], facing);
-    let still = sweepWalls(view, way, POLICY.range, radius);
-    let moving = still;
-    for (const disc of view.discs) {
-      const contact = radius + disc.radius;
-      const dx = way.x - disc.velocity.x / body.maxSpeed;
-      const dy = way.y - disc.velocity.y / body.maxSpeed;
-      const perClosing = 1 / Math.sqrt(dx * dx + dy * dy + 1e-12);
-      still = Math.min(still, distanceToCircle(disc.offset, contact, way.x, way.y));
-      moving = Math.min(moving, distanceToCircle(disc.offset, contact, dx * perClosing, dy * perClosing) * perClosing);
-    }
-    distances[ray] = still;
-    if (POLICY.channels > 1) distances[RAYS + ray] = moving;
+    const dx = WAY_X[ray] - vx;
+    const dy = WAY_Y[ray] - vy;
+    const closing = dx * dx + dy * dy + 1e-12;
+    const chord = radius * radius * closing - (x * dy - y * dx) ** 2;
+    if (chord <= 0) continue;
+    const ahead = x * dx + y * dy;
+    if (ahead > GRAZE) distances[ray] = Math.min(distances[ray], Math.max(ahead - Math.sqrt(chord), 0) / closing);
   }
-  return distances;
 }
 
-function observe(view, body, facing, distances, lastCommand) {
-  const nearness = (distance) => Math.sqrt(distance / (distance + POLICY.range));
-  const motion = scaled(turnedBack(view.velocity, facing), 1 / body.maxSpeed);
-  const command = scaled(turnedBack(lastCommand, facing), 1 / body.maxSpeed);
-  const observation = new Float32Array(POLICY.mean.length);
-  observation.set(distances.map((distance) => Math.sqrt(distance / POLICY.range)));
+/** The same at the strip beside a wall that the bot is clear of. */
+function meetFace({ along, at, off, length }, radius) {
+  for (let ray = 0; ray < RAYS; ray++) {
+    const inward = along.x * WAY_Y[ray] - along.y * WAY_X[ray];
+    if (inward <= GRAZE) continue;
+    const distance = (off - radius) / inward;
+    const place = at + distance * (along.x * WAY_X[ray] + along.y * WAY_Y[ray]);
+    if (distance < STILL[ray] && place >= -SEAM && place <= length + SEAM) STILL[ray] = distance;
+  }
+}
+
+function meetWall(wall, radius) {
+  if (wall.gap <= radius) {
+    for (let ray = 0; ray < RAYS; ray++) {
+      STILL[ray] = Math.min(STILL[ray], distanceToWall(wall, vec(WAY_X[ray], WAY_Y[ray]), radius));
+    }
+    return;
+  }
+  if (wall.off > radius) meetFace(wall, radius);
+  if (length(wall.start) < POLICY.range + radius) meetCircle(STILL, wall.start, radius, 0, 0);
+  if (length(wall.end) < POLICY.range + radius) meetCircle(STILL, wall.end, radius, 0, 0);
+}
+
+function sweepFan({ way, walls, discs, told }) {
+  const radius = POLICY.sweepsBody ? told.radius : 0;
+  for (let ray = 0; ray < RAYS; ray++) {
+    WAY_X[ray] = dot(DIRECTIONS[ray], vec(way.x, -way.y));
+    WAY_Y[ray] = dot(DIRECTIONS[ray], vec(way.y, way.x));
+    STILL[ray] = POLICY.range;
+  }
+  for (const wall of walls) meetWall(wall, radius);
+  MOVING.set(STILL);
+  for (const disc of discs) {
+    const { offset, velocity } = disc;
+    meetCircle(STILL, offset, radius + disc.radius, 0, 0);
+    meetCircle(MOVING, offset, radius + disc.radius, velocity.x / told.maxSpeed, velocity.y / told.maxSpeed);
+  }
+}
+
+const nearness = (distance) => Math.sqrt(distance / (distance + POLICY.range));
+
+/** The bot's observation, which lasts until the next call. */
+function sense(bot) {
+  const { maxSpeed, maxAcceleration, dt } = bot.told;
+  sweepFan(bot);
+  for (let ray = 0; ray < RAYS; ray++) {
+    OBSERVATION[OWN - RAYS + ray] = Math.sqrt(MOVING[ray] / POLICY.range);
+    OBSERVATION[ray] = Math.sqrt(STILL[ray] / POLICY.range);
+  }
+  const motion = scaled(turnedBack(bot.velocity, bot.way), 1 / maxSpeed);
+  const command = scaled(turnedBack(bot.command, bot.way), 1 / maxSpeed);
   const own = [
     1, // the cosine and sine of the waypoint's bearing
     0,
-    nearness(distanceBetween(view.position, view.waypoint)),
-    nearness(view.remaining),
+    nearness(distanceBetween(bot.position, bot.waypoint)),
+    nearness(bot.remaining),
     clamp(motion.x, -1, 1),
     clamp(motion.y, -1, 1),
     command.x,
     command.y,
-    Math.min(Math.sqrt((body.maxSpeed * body.dt) / POLICY.range), 1), // stride
-    Math.min((body.maxAcceleration * body.dt) / (2 * body.maxSpeed), 1), // agility
+    Math.min(Math.sqrt((maxSpeed * dt) / POLICY.range), 1), // stride
+    Math.min((maxAcceleration * dt) / (2 * maxSpeed), 1), // agility
     1, // a holonomic body turns at once
   ];
-  observation.set(own, OWN);
-  return observation;
+  OBSERVATION.set(own, OWN);
+  return OBSERVATION;
 }

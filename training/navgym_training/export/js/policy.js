@@ -1,10 +1,15 @@
-// From a view to the velocity that the policy asks for.
+// From what a bot sees to the velocity that the policy asks for.
 
 const BRAKE_SHARE = 0.8; // of the free distance that one step may use
 const BRAKE_SKIN = 1e-3; // of the fan's range, which is never used
 const BRAKE_LEEWAY = 10; // how quickly a heading ceases to count as it turns away from the step
 
-const normalised = (observation) => observation.map((value, at) => (value - POLICY.mean[at]) / POLICY.scale[at]);
+const NORMALISED = new Float32Array(POLICY.mean.length);
+
+function normalised(observation) {
+  for (let at = 0; at < NORMALISED.length; at++) NORMALISED[at] = (observation[at] - POLICY.mean[at]) / POLICY.scale[at];
+  return NORMALISED;
+}
 
 function linear({ weight, bias }, inputs, outputs = new Float32Array(bias.length)) {
   for (let row = 0, at = 0; row < bias.length; row++) {
@@ -28,14 +33,8 @@ function braked(action, observation) {
   return scaled(action, allowed / size);
 }
 
-function sense(view, body, lastCommand) {
-  const facing = unit(subtract(view.waypoint, view.position));
-  const distances = sweepFan(view, body, facing);
-  return { facing, distances, observation: observe(view, body, facing, distances, lastCommand) };
-}
-
-function policyVelocity(view, body, lastCommand) {
-  const { facing, observation } = sense(view, body, lastCommand);
+function policyVelocity(bot) {
+  const observation = sense(bot);
   const action = POLICY.brake ? braked(runNetwork(observation), observation) : runNetwork(observation);
-  return scaled(turned(shortened(action, 1), facing), body.maxSpeed);
+  return scaled(turned(shortened(action, 1), bot.way), bot.maxSpeed);
 }

@@ -1,20 +1,11 @@
-// The caller's scene as the bot sees it: in metres, with walls and discs relative to the bot, and only those nearby.
+// What each bot has around it: walls and discs relative to the bot, and only those nearby.
 
-const LARGEST = 1e15; // a number beyond this counts as infinite
 const DISCS_REACH = 2; // times that for walls, since a disc may come to meet the bot
+const BOTS_SEEN = 16; // the rest of an army is hidden behind these
+const LOOK = 1.2; // in the bot's size: the gap within which every disc is near
+const BODY_SHARE = 0.49; // of a gap, which one step may close
 
-const isUsable = (value) => Number.isFinite(value) && Math.abs(value) < LARGEST;
-
-function requireList(name, list, count, form) {
-  if (!(list?.length >= count)) throw new TypeError(`${name} must be ${form}.`);
-}
-
-/** A point in metres; null if there is none, or it is not finite. */
-function readPoint(name, point, perUnit) {
-  if (point == null) return null;
-  requireList(name, point, 2, "[x, y]");
-  return isUsable(point[0]) && isUsable(point[1]) ? vec(point[0] * perUnit, point[1] * perUnit) : null;
-}
+const nearGap = (size, ownReach, theirReach) => Math.max(LOOK * size, ownReach / BODY_SHARE + theirReach);
 
 /** Whether the box with these two corners comes within `reach` of the origin. */
 function isBoxNear(x1, y1, x2, y2, reach) {
@@ -23,65 +14,100 @@ function isBoxNear(x1, y1, x2, y2, reach) {
   return dx * dx + dy * dy < reach * reach;
 }
 
-function readWalls(segments, origin, perUnit, reach) {
+function wallsAround({ x, y }, segments, reach) {
   const walls = [];
-  for (const segment of segments) {
-    requireList("A segment", segment, 4, "[x1, y1, x2, y2]");
-    const x1 = (segment[0] - origin[0]) * perUnit;
-    const y1 = (segment[1] - origin[1]) * perUnit;
-    const x2 = (segment[2] - origin[0]) * perUnit;
-    const y2 = (segment[3] - origin[1]) * perUnit;
-    if (isBoxNear(x1, y1, x2, y2, reach) && [0, 1, 2, 3].every((index) => isUsable(segment[index]))) {
-      walls.push(wallBetween(vec(x1, y1), vec(x2, y2)));
-    }
+  for (let at = 0; at < segments.length; at += 4) {
+    const x1 = segments[at] - x;
+    const y1 = segments[at + 1] - y;
+    const x2 = segments[at + 2] - x;
+    const y2 = segments[at + 3] - y;
+    if (isBoxNear(x1, y1, x2, y2, reach)) walls.push(wallBetween(vec(x1, y1), vec(x2, y2)));
   }
   return walls;
 }
 
-function readDiscs(given, origin, perUnit, reach, isBot) {
-  const discs = [];
-  for (const disc of given) {
-    requireList("A disc", disc, 3, "[x, y, radius, vx, vy]");
-    const x = (disc[0] - origin[0]) * perUnit;
-    const y = (disc[1] - origin[1]) * perUnit;
-    const radius = Math.max(disc[2], 0) * perUnit;
-    const isItself = x === 0 && y === 0;
-    if (isItself || !isBoxNear(x - radius, y - radius, x + radius, y + radius, reach)) continue;
-    const [vx, vy] = [disc[3] ?? 0, disc[4] ?? 0];
-    if ([disc[0], disc[1], disc[2], vx, vy].every(isUsable)) {
-      discs.push({ offset: vec(x, y), radius, velocity: vec(vx * perUnit, vy * perUnit), isBot });
-    }
-  }
-  return discs;
+/** `member` is the bot that the disc is, if it is one of the crowd, and `mate` too if it is of the same team. */
+function seenDisc(bot, { position, velocity, radius }, hasShield, member) {
+  const offset = subtract(position, bot.position);
+  const contact = bot.radius + radius;
+  const mate = member && member.options.team === bot.options.team ? member : null;
+  return { offset, velocity, radius, contact, gap: length(offset) - contact, hasShield, member, mate };
 }
 
-/** Null if the bot's own position or velocity is not finite. Without a goal, that position is the goal. */
-function readView(scene, unitsPerMetre, reach, lastCommand) {
-  const perUnit = 1 / unitsPerMetre;
-  requireList("position", scene.position, 2, "[x, y]");
-  const position = readPoint("position", scene.position, perUnit);
-  const velocity = scene.velocity == null ? lastCommand : readPoint("velocity", scene.velocity, perUnit);
-  if (!position || !velocity) return null;
-  const given = readPoint("goal", scene.goal, perUnit);
-  const goal = given ?? position;
-  const waypoint = (given && readPoint("waypoint", scene.waypoint, perUnit)) ?? goal;
-  const shortest = distanceBetween(position, waypoint) + distanceBetween(waypoint, goal);
-  const discsOf = (list, isBot) => readDiscs(list ?? [], scene.position, perUnit, DISCS_REACH * reach, isBot);
-  return {
-    position,
-    velocity,
-    goal,
-    waypoint,
-    remaining: given && isUsable(scene.remaining) ? Math.max(scene.remaining * perUnit, shortest) : shortest,
-    walls: readWalls(scene.segments ?? [], scene.position, perUnit, reach),
-    discs: [...discsOf(scene.discs, false), ...discsOf(scene.bots, true)],
-  };
+/** The crowd in order of x, in which a bot's neighbours are found by looking both ways from its own place. */
+class Ranks {
+  constructor(bots) {
+    this.bots = [...bots].sort((one, other) => one.position.x - other.position.x);
+    this.xs = Float64Array.from(this.bots, (bot) => bot.position.x);
+    this.ys = Float64Array.from(this.bots, (bot) => bot.position.y);
+    this.found = new Int32Array(bots.length);
+    this.squares = new Float64Array(bots.length);
+    let [radius, reach] = [0, 0];
+    for (const bot of bots) {
+      radius = Math.max(radius, bot.radius);
+      reach = Math.max(reach, bot.reach);
+    }
+    this.radius = radius;
+    this.touchable = 2 * radius + nearGap(0, reach, reach); // between the centres of two that could soon touch
+  }
+
+  /** Count the BOTS_SEEN nearest within `reach`, and any more that it might touch. They are in `found`, nearest first. */
+  nearest(rank, reach) {
+    const { xs, ys, found, squares } = this;
+    const least = this.touchable ** 2;
+    let [count, limit] = [0, Math.max((reach + this.radius) ** 2, least)];
+    for (let step = 1, isOpen = true; isOpen; step++) {
+      isOpen = false;
+      for (let other = rank - step; other <= rank + step; other += 2 * step) {
+        const across = other < 0 || other >= xs.length ? Infinity : (xs[other] - xs[rank]) ** 2;
+        if (across >= limit) continue;
+        isOpen = true;
+        const square = across + (ys[other] - ys[rank]) ** 2;
+        if (square >= limit) continue;
+        let slot = count++;
+        for (; slot > 0 && squares[slot - 1] > square; slot--) {
+          squares[slot] = squares[slot - 1];
+          found[slot] = found[slot - 1];
+        }
+        squares[slot] = square;
+        found[slot] = other;
+        if (count > BOTS_SEEN && squares[count - 1] > least) count--;
+        if (count >= BOTS_SEEN) limit = Math.max(squares[BOTS_SEEN - 1], least);
+      }
+    }
+    return count;
+  }
+}
+
+function lookAround(ranks, rank, segments, discs) {
+  const bot = ranks.bots[rank];
+  const sight = POLICY.range + bot.told.radius;
+  bot.walls = wallsAround(bot.position, segments, sight);
+  bot.discs = [];
+  const count = ranks.nearest(rank, DISCS_REACH * sight);
+  for (let index = 0; index < count; index++) {
+    const member = ranks.bots[ranks.found[index]];
+    bot.discs.push(seenDisc(bot, member, true, member));
+  }
+  for (const disc of discs) {
+    const x = disc.position.x - bot.position.x;
+    const y = disc.position.y - bot.position.y;
+    const isItself = x === 0 && y === 0;
+    if (isItself || !isBoxNear(x - disc.radius, y - disc.radius, x + disc.radius, y + disc.radius, DISCS_REACH * sight)) {
+      continue;
+    }
+    bot.discs.push(seenDisc(bot, disc, disc.hasShield, null));
+  }
+  const reach = bot.reach;
+  const theirReach = (disc) => (disc.member ? disc.member.reach : length(disc.velocity) * bot.dt);
+  bot.near = bot.discs.filter((disc) => disc.gap <= nearGap(bot.size, reach, theirReach(disc)));
+  if (discs.length) bot.near.sort((one, other) => dot(one.offset, one.offset) - dot(other.offset, other.offset));
 }
 
 /** How far a disc of this radius gets along a unit heading before a wall stops it; at most `reach`. */
-function sweepWalls(view, way, reach, radius) {
-  for (const wall of view.walls) {
-    if (wall.off < reach + radius) reach = Math.min(reach, distanceToWall(wall, way, radius));
+function sweepWalls(bot, way, reach, radius) {
+  for (const wall of bot.walls) {
+    if (wall.gap < reach + radius) reach = Math.min(reach, distanceToWall(wall, way, radius));
   }
   return reach;
 }

@@ -10,7 +10,8 @@ const press = (id, pressed) => element(id).setAttribute("aria-pressed", pressed)
 
 const canvas = document.querySelector("canvas");
 const picture = new Picture(canvas);
-const newWorld = () => new World(clamp(canvas.clientWidth / canvas.clientHeight || 1, 0.5, 3));
+const aspect = () => clamp(canvas.clientWidth / canvas.clientHeight || 1, 0.4, 3);
+const newWorld = () => new World(aspect());
 const drags = new Map(); // by pointer
 let world = newWorld();
 
@@ -26,8 +27,15 @@ function nearestOf(things, gapTo, reach) {
   return things.filter((thing) => gapTo(thing) < reach).sort((one, other) => gapTo(one) - gapTo(other))[0];
 }
 
+/** A second finger means a pinch, so whatever the first has done to the goal is taken back. */
+function endPinched() {
+  for (const drag of drags.values()) if (world.goal !== drag.goalBefore) setGoal(drag.goalBefore);
+  drags.clear();
+}
+
 canvas.addEventListener("pointerdown", (event) => {
   if (event.button !== 0) return;
+  if (!event.isPrimary) return endPinched();
   const point = picture.pointOf(event);
   const reach = (GRIP[event.pointerType] ?? GRIP.mouse) / picture.scale;
   const gapToBot = (bot) => distanceBetween(bot.position, point) - RADIUS;
@@ -36,7 +44,8 @@ canvas.addEventListener("pointerdown", (event) => {
   // The middle of a short wall stays free to take hold of, unless the wall has shrunk to a point.
   const endReach = wall && clamp(distanceBetween(...wall) / 4, reach / 3, reach);
   const end = wall && nearestOf([0, 1], (index) => distanceBetween(wall[index], point), endReach);
-  drags.set(event.pointerId, { bot, wall, ends: end === undefined ? [0, 1] : [end], last: point, hasMoved: false });
+  const ends = end === undefined ? [0, 1] : [end];
+  drags.set(event.pointerId, { bot, wall, ends, last: point, hasMoved: false, goalBefore: world.goal });
   canvas.setPointerCapture(event.pointerId);
 });
 
@@ -61,7 +70,7 @@ canvas.addEventListener("pointerup", (event) => {
   }
 });
 
-canvas.addEventListener("pointercancel", (event) => drags.delete(event.pointerId));
+canvas.addEventListener("pointercancel", endPinched);
 
 const ACTIONS = {
   "add-bot": () => world.addBot(),
@@ -80,6 +89,11 @@ for (const [id, action] of Object.entries(ACTIONS)) element(id).addEventListener
 
 function showCounts(framesPerSecond) {
   const count = (list, word) => `${list.length} ${word}${list.length === 1 ? "" : "s"}`;
+  const having = (...statuses) => world.bots.filter((bot) => statuses.includes(bot.status)).length;
+  element("moving").textContent = having("moving", "waiting");
+  element("arrived").textContent = having("arrived");
+  element("blocked").textContent = having("blocked");
+  element("touches").textContent = world.touches;
   const rate = `${Math.round(framesPerSecond)} frames a second`;
   element("counts").textContent = [count(world.bots, "bot"), count(world.walkers, "walker"), rate].join(" · ");
   element("add-bot").disabled = element("add-bots").disabled = world.bots.length >= MOST.bots;
@@ -89,11 +103,21 @@ function showCounts(framesPerSecond) {
 
 const clock = { last: performance.now(), owed: 0, countedSince: performance.now(), frames: 0 };
 
+/** Whether the floor would be drawn much larger with its sides swapped. */
+function shouldTurn() {
+  const scale = (width, height) => Math.min(aspect() / width, 1 / height);
+  return scale(world.size.y, world.size.x) > 1.2 * scale(world.size.x, world.size.y);
+}
+
 function frame(now) {
+  if (shouldTurn()) {
+    drags.clear();
+    world.turn();
+  }
   if (!isPressed("pause")) clock.owed += clamp((now - clock.last) / 1000, 0, LONGEST_FRAME);
   clock.last = now;
   for (; clock.owed > TICK / 2; clock.owed -= TICK) world.step();
-  const fan = isPressed("show-fan") ? world.selected.pilot.fan(world.scenes()(world.selected)) : [];
+  const fan = isPressed("show-fan") ? world.crowd.fan(world.bots.indexOf(world.selected), world.scene()) : [];
   picture.draw(world, fan);
   element("score-key").hidden = !fan.some((ray) => ray.score !== null);
   clock.frames++;

@@ -2,10 +2,9 @@
 
 const styles = getComputedStyle(document.documentElement);
 const COLOURS = Object.fromEntries(
-  ["ink", "floor", "bot", "resting", "walker", "goal", "still", "moving", "score"].map((name) => [
-    name,
-    styles.getPropertyValue(`--${name}`),
-  ]),
+  "ink floor bot arrived blocked touched walker goal still moving score"
+    .split(" ")
+    .map((name) => [name, styles.getPropertyValue(`--${name}`)]),
 );
 
 class Picture {
@@ -67,7 +66,6 @@ class Picture {
   draw(world, fan) {
     const { bots, walkers, walls, selected } = world;
     const positions = (bodies) => bodies.map((body) => body.position);
-    const isResting = (bot) => bot.pilot.status === "arrived";
     this.fit(world);
     this.pen.fillStyle = COLOURS.floor;
     this.pen.fillRect(0, 0, world.size.x, world.size.y);
@@ -77,8 +75,11 @@ class Picture {
     this.circles("#fff", 5 / this.scale, walls.flat());
     this.circles(COLOURS.ink, 5 / this.scale, walls.flat(), 2);
     this.circles(COLOURS.walker, RADIUS, positions(walkers));
-    this.circles(COLOURS.resting, RADIUS, positions(bots.filter(isResting)));
-    this.circles(COLOURS.bot, RADIUS, positions(bots.filter((bot) => !isResting(bot))));
+    this.circles(COLOURS.bot, RADIUS, positions(bots));
+    for (const status of ["arrived", "blocked"]) {
+      this.circles(COLOURS[status], RADIUS, positions(bots.filter((bot) => bot.status === status)));
+    }
+    this.circles(COLOURS.touched, 1.4 * RADIUS, positions(bots.filter((bot) => world.isTouched(bot))), 3);
     this.circles(COLOURS.ink, RADIUS, [selected.position], 2);
     const heading = ({ position, velocity }) => [position, add(position, scaled(velocity, (0.8 * RADIUS) / SPEED))];
     this.lines("#fff", 2, world.bodies.map(heading));

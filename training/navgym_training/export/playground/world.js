@@ -1,10 +1,10 @@
-// A small game on the module above, in metres with y down. It uses only `Bot` and the module's vector helpers.
+// A small game on the module above, in metres with y down. It uses only `Crowd` and the module's vector helpers.
 
 const AREA = 340; // square metres
 const [RADIUS, SPEED] = [0.3, 2];
 const [TICK, TICKS_PER_DECISION] = [1 / 60, 6];
 const MOST = { bots: 100, walkers: 30, walls: 40 };
-const SPACING = 3.4 * RADIUS; // between the places round a shared goal
+const FLASH = 30; // ticks for which a touch is shown
 
 const pair = (point) => [point.x, point.y];
 const between = (low, high) => low + (high - low) * Math.random();
@@ -15,11 +15,6 @@ function nearestOnWall([start, end], point) {
   return add(start, scaled(span, clamp(dot(subtract(point, start), span) / (dot(span, span) || 1), 0, 1)));
 }
 
-function crosses([start, end], from, to) {
-  const side = (a, b, point) => cross(subtract(b, a), subtract(point, a));
-  return side(start, end, from) * side(start, end, to) < 0 && side(from, to, start) * side(from, to, end) < 0;
-}
-
 class World {
   bots = [];
   walkers = [];
@@ -27,14 +22,35 @@ class World {
   goal = null; // without one, each bot roams
   selected = null;
   ticks = 0;
+  touches = 0;
+  crowd = new Crowd({ dt: TICK * TICKS_PER_DECISION });
 
   constructor(aspect) {
-    this.size = vec(Math.sqrt(AREA * aspect), Math.sqrt(AREA / aspect));
-    const corners = [ZERO, vec(this.size.x, 0), this.size, vec(0, this.size.y)];
-    this.border = corners.map((corner, index) => [corner, corners.at(index - 1)]);
+    this.shapeFloor(aspect);
     for (let count = 0; count < 8; count++) this.addWall();
     for (let count = 0; count < 3; count++) this.addWalker();
     for (let count = 0; count < 5; count++) this.addBot();
+  }
+
+  shapeFloor(aspect) {
+    this.size = vec(Math.sqrt(AREA * aspect), Math.sqrt(AREA / aspect));
+    const corners = [ZERO, vec(this.size.x, 0), this.size, vec(0, this.size.y)];
+    this.border = corners.map((corner, index) => [corner, corners.at(index - 1)]);
+  }
+
+  /** Give the floor a quarter turn with all that is on it, so that it suits a screen that has been turned. */
+  turn() {
+    const height = this.size.y;
+    const moved = (point) => point && vec(height - point.y, point.x);
+    this.shapeFloor(height / this.size.x);
+    this.goal = moved(this.goal);
+    for (const wall of this.walls) wall.splice(0, 2, ...wall.map(moved));
+    for (const body of this.bodies) {
+      body.position = moved(body.position);
+      body.velocity = vec(-body.velocity.y, body.velocity.x);
+    }
+    for (const bot of this.bots) bot.goal = moved(bot.goal);
+    this.crowd.reset();
   }
 
   get bodies() {
@@ -76,84 +92,72 @@ class World {
 
   addBot() {
     if (this.bots.length >= MOST.bots) return;
-    const pilot = new Bot({ radius: RADIUS, maxSpeed: SPEED, dt: TICK * TICKS_PER_DECISION });
-    this.bots.push({ pilot, position: this.freePlace(0.7), velocity: ZERO, goal: this.freePlace(1, []), deadline: 0 });
+    this.crowd.add({ radius: RADIUS, maxSpeed: SPEED });
+    const past = { status: "moving", deadline: 0, touchedAt: -Infinity };
+    this.bots.push({ position: this.freePlace(0.7), velocity: ZERO, goal: this.freePlace(1, []), ...past });
     this.selected ??= this.bots[0];
-  }
-
-  /** One place for each bot, from the goal outwards over a grid of triangles, and never through a wall. */
-  placesRound(goal) {
-    const [reached, places, known] = [[[0, 0]], [], new Set(["0,0"])];
-    const at = ([column, row]) => add(goal, vec(SPACING * (column + row / 2), SPACING * row * Math.sqrt(0.75)));
-    for (const cell of reached) {
-      if (this.roomAt(at(cell)) > 1.5 * RADIUS) places.push(at(cell));
-      if (places.length === this.bots.length) break;
-      for (const [right, down] of [[1, 0], [0, 1], [-1, 1], [-1, 0], [0, -1], [1, -1]]) {
-        const next = [cell[0] + right, cell[1] + down];
-        if (known.has(`${next}`) || !this.contains(at(next))) continue;
-        if (this.walls.some((wall) => crosses(wall, at(cell), at(next)))) continue;
-        known.add(`${next}`);
-        reached.push(next);
-      }
-    }
-    return places;
-  }
-
-  /** Each place goes to the nearest bot that has none, so a group fills up from its middle. */
-  gather() {
-    const waiting = new Set(this.bots);
-    for (const place of this.placesRound(this.goal)) {
-      const cost = ({ position }) =>
-        distanceBetween(position, place) + 3 * this.walls.some((wall) => crosses(wall, position, place));
-      const nearest = [...waiting].map((bot) => [cost(bot), bot]).reduce((a, b) => (b[0] < a[0] ? b : a))[1];
-      nearest.goal = place;
-      waiting.delete(nearest);
-    }
-    for (const bot of waiting) bot.goal = this.goal;
   }
 
   roam() {
     for (const bot of this.bots) {
-      if (bot.pilot.status !== "arrived" && this.ticks < bot.deadline) continue;
+      if (bot.status !== "arrived" && this.ticks < bot.deadline) continue;
       bot.goal = this.freePlace(1, []);
       bot.deadline = this.ticks + 25 / TICK;
     }
   }
 
-  /** A function that gives the argument of `steer` for a bot. All share the lists, which include the bot itself. */
-  scenes() {
-    const segments = [...this.border, ...this.walls].map((wall) => wall.flatMap(pair));
-    const disc = ({ position, velocity }) => [...pair(position), RADIUS, ...pair(velocity)];
-    const [discs, bots] = [this.walkers.map(disc), this.bots.map(disc)];
-    return ({ position, velocity, goal }) => {
-      return { position: pair(position), velocity: pair(velocity), goal: pair(goal), segments, discs, bots };
+  /** The argument of `steer`. */
+  scene() {
+    const order = ({ position, velocity, goal }) => {
+      return { position: pair(position), velocity: pair(velocity), goal: pair(this.goal ?? goal) };
+    };
+    return {
+      bots: this.bots.map(order),
+      segments: [...this.border, ...this.walls].map((wall) => wall.flatMap(pair)),
+      discs: this.walkers.map(({ position, velocity }) => [...pair(position), RADIUS, ...pair(velocity)]),
     };
   }
 
-  /** The bots take turns, so that every frame costs about the same. */
-  step() {
-    const turn = this.ticks++ % TICKS_PER_DECISION;
-    if (turn === 0) this.goal ? this.gather() : this.roam();
-    const sceneOf = this.scenes();
-    for (let index = turn; index < this.bots.length; index += TICKS_PER_DECISION) {
-      const bot = this.bots[index];
-      bot.velocity = vec(...bot.pilot.steer(sceneOf(bot)));
-    }
-    const bodies = this.bodies;
-    for (const body of bodies) body.position = add(body.position, scaled(body.velocity, TICK));
-    for (const body of bodies) this.collide(body, body.pilot ? [] : bodies);
+  decide() {
+    if (!this.goal) this.roam();
+    const velocities = this.crowd.steer(this.scene());
+    this.crowd.status.forEach((status, index) => {
+      Object.assign(this.bots[index], { status, velocity: vec(...velocities[index]) });
+    });
   }
 
-  /** A dragged wall pushes bodies aside. Walkers bounce off all that they meet, and bots are left to their shields. */
+  step() {
+    if (this.ticks++ % TICKS_PER_DECISION === 0) this.decide();
+    const bodies = this.bodies;
+    for (const body of bodies) body.position = add(body.position, scaled(body.velocity, TICK));
+    for (const bot of this.bots) this.noteTouch(bot, bodies);
+    for (const bot of this.bots) this.collide(bot, []);
+    for (const walker of this.walkers) {
+      for (const normal of this.collide(walker, bodies)) {
+        walker.velocity = subtract(walker.velocity, scaled(normal, 2 * Math.min(dot(walker.velocity, normal), 0)));
+      }
+    }
+  }
+
+  isTouched(bot) {
+    return this.ticks - bot.touchedAt < FLASH;
+  }
+
+  /** With a walker, another bot or a wall, whoever moved into whom. One that goes on counts once. */
+  noteTouch(bot, bodies) {
+    if (this.roomAt(bot.position, bodies.filter((body) => body !== bot)) >= RADIUS - 1e-9) return;
+    if (!this.isTouched(bot)) this.touches++;
+    bot.touchedAt = this.ticks;
+  }
+
+  /** Push a body out of these others, and out of a wall that has been dragged into it. Returns the directions. */
   collide(body, others) {
     const normals = [
       ...others.map((other) => other !== body && pushOut(body, other.position, 2 * RADIUS)),
       ...[...this.walls, ...this.border].map((wall) => pushOut(body, nearestOnWall(wall, body.position), RADIUS)),
     ];
-    for (const normal of body.pilot ? [] : normals.filter(Boolean)) {
-      body.velocity = subtract(body.velocity, scaled(normal, 2 * Math.min(dot(body.velocity, normal), 0)));
-    }
     if (!this.contains(body.position)) body.position = this.freePlace(0.7);
+    return normals.filter(Boolean);
   }
 }
 

@@ -105,12 +105,32 @@ def test_a_squad_with_one_goal_files_through_a_door(controller):
     assert set(play.status) == {"arrived"} and play.positions[:, 0].min() > 2
 
 
-@every_driver
-def test_the_nearer_of_two_with_one_goal_takes_over_the_earlier_ticket(controller):
-    """Or else a third bot, with a ticket between theirs, makes a ring in which each waits for the next."""
-    play, goals = Play(HALL, [(0, 0), (-1, 0)], controller), [(6, 0), (6, 0.2)]
-    play.run(goals, 0.3)
-    bots = play.pilots[0]._squad.roster.shared.bots
-    bots["ticket"][1], bots["owed"][1] = -5.0, 10.0
-    play.run(goals, 0.2)
-    assert bots["ticket"][0] == pytest.approx(-5.0, abs=0.01)
+@pytest.mark.parametrize("controller", ["general", "straight"])
+def test_six_against_six_get_through_a_long_lane_that_is_one_bot_wide(controller):
+    area = shapely.box(-26, -4, -20, 4) | shapely.box(-21, -0.4, 21, 0.4) | shapely.box(20, -4, 26, 4)
+    starts = np.array([(side * x, y) for side in (-1, 1) for x in (22, 24) for y in (-2, 0.1, 2)])
+    play = Play(area, starts, controller, max_speed=3.0)
+    assert play.arrives(-starts, 120) and play.least_gap > 0
+
+
+@pytest.mark.parametrize("controller", ["general", "straight"])
+def test_a_group_leaves_the_door_free_that_is_just_before_its_goal(controller):
+    play = Play(divided(0.1, 1.2), [(x, y) for x in range(-6, -1) for y in range(-2, 3)], controller, max_speed=2.0)
+    play.run([(2, 0)] * 25, 60, until_arrived=True)
+    assert set(play.status) == {"arrived"} and play.positions[:, 0].min() > 0.3
+
+
+def test_bots_that_overlap_move_apart():
+    play = Play(HALL, [(0, 0), (0, 0), (0.2, 0.1)])
+    play.run([None] * 3, 4)
+    assert pdist(play.positions).min() > 0.6 and play.rests([None] * 3)
+
+
+def test_a_jammed_bridge_sends_bots_to_a_free_one():
+    field = shapely.box(-14, -4, 14, 12) - shapely.box(-3, -4, 3, 12)
+    starts = np.array([(side * x, y) for side in (-1, 1) for x in range(6, 11) for y in (-1, 0, 1)])
+    play, northmost = Play(field | shapely.box(-4, -0.5, 4, 0.5) | shapely.box(-4, 5, 4, 11), starts, max_speed=2.0), 0
+    for _ in range(25):
+        play.run(starts * (-1, 1), 1)
+        northmost = np.maximum(northmost, play.positions[:, 1])
+    assert (northmost > 5).sum() >= 8 and play.arrives(starts * (-1, 1), 30)
