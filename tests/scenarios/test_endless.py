@@ -1,4 +1,4 @@
-"""gather, chase and errands."""
+"""gather, chase, errands and bridge."""
 
 import numpy as np
 import pytest
@@ -75,3 +75,27 @@ def test_all_nine_rooms_are_joined_by_doors_of_the_given_width(seed):
 def test_bad_options_are_named(name, options):
     with pytest.raises(NavgymError, match=next(iter(options))):
         make_scenario(name, **options)
+
+
+def test_bridge_has_the_field_and_the_units_of_its_protocol():
+    cases = make_scenario("bridge").cases("validation", range(10))
+    assert cases[0].level.bounds.bounds == (-35, -20, 35, 20) and cases[0].level.bounds.area == 60 * 40 + 10 * 6
+    kinds, counts = np.unique(np.hstack([[case.radii, case.speeds] for case in cases]).T, axis=0, return_counts=True)
+    assert kinds == pytest.approx(np.array([(0.3, 4.5), (0.45, 3.5), (0.7, 2.5)]))
+    assert counts / 1000 == pytest.approx([0.6, 0.3, 0.1], abs=0.04)
+    assert (cases[0].goals - cases[0].starts).tolist() == [pytest.approx((42, 0))] * 50 + [pytest.approx((-42, 0))] * 50
+
+
+def test_on_the_bridge_a_unit_has_the_time_of_its_own_arrival_and_no_correction_without_need():
+    options = {"agents": 6, "one_way": True, "width": 30.0, "spacing": 3.0, "guide": "none", "length": 1.0}
+    speeds = np.array([case.speeds for case in make_scenario("bridge", **options).cases("validation", [0, 1])])
+    episodes = played("bridge", "straight", **options | {"mixed": False})
+    assert episodes.success == 1 and episodes.measures["correction"].max() < 0.01
+    mixed = played("bridge", "straight", **options)
+    assert mixed.measures["time"] == pytest.approx(33 / speeds, rel=0.1) and len(np.unique(speeds)) > 1
+    assert mixed.measures["time_for_most"][:, 0] == pytest.approx(mixed.measures["time"].max(axis=1))
+
+
+@pytest.mark.parametrize("agents", [100, 200])
+def test_armies_that_head_straight_all_get_over_the_bridge(agents):
+    assert played("bridge", "straight", agents=agents).success == 1

@@ -12,7 +12,7 @@ from navgym.level.barriers import gather, offset_from
 from navgym.world.raycast.sweep import DROP, faces
 
 MOST_WALLS = 64  # faces and corners that are looked at
-TEAMMATE_SHARE, WALL_SHARE = 0.35, 0.75  # of a gap, which one step may close
+TEAMMATE_SHARE, WHEELED_SHARE, WALL_SHARE = 0.35, 0.25, 0.75  # of a gap, which one step may close
 ROOM = 0.08  # of the smaller bot's size, which teammates leave between them
 PARTING = 0.3  # the share of missing room that a step makes up
 SAME_WALL = 0.99  # the cosine between two normals of which only the tighter is kept
@@ -89,7 +89,8 @@ def _add_teammate(bot: np.record, mate: np.record, scene: Scene, other: np.recor
     drift -= scaled(other.velocity, bodies.latency[world, other.body])
     kept = 0.0 if bot.rests and mate.rests else ROOM * min(bot.radius, other.contact - bot.radius) / USUAL_RADIUS
     room = other.gap - dot(normal, drift) - kept - (SKIN if other.gap < 0 else 0.0)
-    limit = (TEAMMATE_SHARE if room > 0 else PARTING) * room / (max(horizon, _horizon(scene, world, other.body)))
+    share = WHEELED_SHARE if bot.turns else TEAMMATE_SHARE
+    limit = (share if room > 0 else PARTING) * room / (max(horizon, _horizon(scene, world, other.body)))
     _add(bot, normal, limit, other.mate, bot.max_speed + mate.max_speed * mate.scale / bot.scale)
 
 

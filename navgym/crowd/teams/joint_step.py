@@ -20,7 +20,7 @@ RESTING = 30.0  # and of a moving bot over that of a resting one
 HOLDING = 1e-6  # the lightness of a bot that holds its line, as a share of the usual
 KEEP_RIGHT = 0.6  # of the speed that a bot loses to an oncoming one, at which it steps to its right
 PATIENCE = 0.5  # tempos without headway, after which the leader's stream gets heavier
-MOST_EFFORT = 5.0
+MOST_EFFORT, MOST_WHEELED_EFFORT = 5.0, 2.0
 TURN_TIME = 4.0  # tempos without headway, after which the next in line leads
 
 
@@ -66,8 +66,9 @@ def leader_of(bots: np.ndarray, members: np.ndarray) -> int:
 def press_on(leader: np.record) -> None:
     """A leader that is held up makes ever more effort, until its turn is over."""
     tempos = leader.elapsed / leader.tempo
+    most = MOST_WHEELED_EFFORT if leader.turns else MOST_EFFORT
     is_held_up = stall_of(leader) > PATIENCE
-    leader.effort = min(max(leader.effort + (2 * tempos if is_held_up else -tempos / 2), 0.0), MOST_EFFORT)
+    leader.effort = min(max(leader.effort + (2 * tempos if is_held_up else -tempos / 2), 0.0), most)
     leader.turn_used = leader.turn_used + leader.elapsed if is_held_up else 0.0
     if leader.turn_used > TURN_TIME * leader.tempo + 2 * leader.sluggishness:
         leader.ticket = leader.now
@@ -108,7 +109,7 @@ def _weigh(bot: np.record, leader: np.record) -> None:
 
 @lean_kernel
 def _prepare(bot: np.record, bots: np.ndarray) -> None:
-    """Head on, a push has no sideways part, so both step to their right."""
+    """Head on, a push has no sideways part, so both step to their right. Wheeled bots need more of that."""
     bot.solved, bot.excess, bot.is_pushed = bot.wish, 0j, False
     for contact in bot.contacts[: bot.contact_count]:
         contact.share = 1.0
@@ -118,7 +119,7 @@ def _prepare(bot: np.record, bots: np.ndarray) -> None:
         contact.share = bot.lightness / max(bot.lightness + mate.lightness, 1e-300)
         lost = dot(contact.normal, bot.wish - mate.wish) - max(contact.limit, 0.0)
         if lost > 0 and (bot.rests or mate.rests or dot(bot.way, mate.way) < 0):
-            bot.solved += scaled(contact.normal * -1j, KEEP_RIGHT * contact.share * lost)
+            bot.solved += scaled(contact.normal * -1j, KEEP_RIGHT * (2 if bot.turns else 1) * contact.share * lost)
     bot.solved = shortened(bot.solved, bot.max_speed * bot.scale)
 
 

@@ -91,9 +91,9 @@ def find_cell(
     bodies, world, sides = scene.bodies, bot.world, 0
     own, theirs, held = paths[0], paths[1], (1 + scene.extra_steps) * bodies.dt[world]
     stops_at_once = bot.max_acceleration == np.inf and bodies.latency[world, bot.body] == 0
-    can_follow = stops_at_once or not scene.may_halt
+    can_follow = (stops_at_once or not scene.may_halt) and not bot.is_stunned
     for other in scene.near[bot.first_near : bot.end_near]:
-        if other.mate != NO_PEER and (all_teammates or (bots[other.mate].decides and can_follow)):
+        if other.mate != NO_PEER and (all_teammates or (can_follow and _keeps_to_plan(bots[other.mate]))):
             continue
         if not sides:
             stopping_path(bodies, world, bot.body, 0j, scene.drive, own)
@@ -106,6 +106,11 @@ def find_cell(
         cell.limits[sides] = limit + min(BODY_SHARE * gap + leaving * held, FOLLOWING_SHARE * gap)
         sides += 1
     return sides
+
+
+@lean_kernel
+def _keeps_to_plan(mate: np.record) -> bool:
+    return mate.decides and not mate.is_stunned
 
 
 @lean_kernel

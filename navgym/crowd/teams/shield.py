@@ -18,7 +18,8 @@ from navgym.status import WAITING
 
 SMOOTHING = 0.25  # seconds over which a wish changes among teammates
 TURN_FIRST = 2.5  # a differential drive's patience, so that it cannot orbit its goal
-HASTE = 2.0  # times its speed, at which a wheeled bot in a press drives, to make up for the time that it spends turning
+# A wheeled bot in a press loses speed in turning. So its wish is multiplied by the first, and its step by the second.
+URGE, HASTE = 6.0, 2.0
 CREEPING = 2e-3  # of top speed; what is slower stands
 
 
@@ -55,6 +56,7 @@ def shield_parties(first_party: int, end_party: int, scene: Scene, orders: Order
             if bot.decides:
                 orders.actions[bot.world, bot.body - orders.first, 0] = action.real
                 orders.actions[bot.world, bot.body - orders.first, 1] = action.imag
+                bot.was_sent = plans.paths[index, -1] != bot.position
                 if bot.rests and length(bot.solved) >= CREEPING * bot.max_speed * bot.scale:
                     bot.status = WAITING
 
@@ -74,7 +76,7 @@ def _wish(index: int, bots: np.ndarray, scene: Scene, plans: Plans, scratch: Scr
     elif scene.drive != HOLONOMIC:
         wish = arc_velocity(wish, bodies.heading[bot.world, bot.body], bodies.dt[bot.world])
         if bot.is_pushed:
-            wish = scaled(wish, HASTE)
+            wish = scaled(wish, URGE)
     else:  # a bot that is asked more often than its step must not change its mind more quickly
         lag = SMOOTHING if has_teammate and not has_stranger else bodies.dt[bot.world] / 2
         if bot.elapsed < lag and wish != 0:

@@ -34,10 +34,13 @@ BOT = np.dtype(
         ("priority", "f8"),
         ("team", "i8"),
         ("holds", "?"),
+        ("turns", "?"),  # it has wheels, and must turn before it can follow the joint step
         # This decision.
         ("decides", "?"),
         ("has_goal", "?"),
         ("goal_moves", "?"),
+        ("was_sent", "?"),  # its last command was to move
+        ("is_stunned", "?"),  # it was told to move, and has not moved since
         ("has_company", "?"),  # another bot is near
         ("now", "f8"),
         ("elapsed", "f8"),  # seconds since the call before
@@ -128,6 +131,7 @@ def new_bots(
     bots["tempo"] = np.maximum(bots["size"] / np.maximum(max_speed, 1e-9), np.maximum(LEAST_TEMPO, 2 * dt))
     bots["sluggishness"] = np.pi / max_turn_rate + max_speed / max_acceleration
     bots["arrival_time"] = np.maximum(ARRIVAL_TIME, np.minimum(2 * dt, dt + ARRIVAL_TIME))
+    bots["turns"] = np.isfinite(max_turn_rate)
     bots["scale"] = bots["priority"] = 1.0
     forget(bots, ...)
     return bots
@@ -136,5 +140,5 @@ def new_bots(
 def forget(bots: np.ndarray, rows: Any) -> None:
     """These bots' next decisions begin new trips."""
     bots["position"][rows] = bots["goal"][rows] = NOWHERE
-    for name in ("status", "rests", "is_pushed", "contact_count", "wish"):
+    for name in ("status", "rests", "is_pushed", "is_stunned", "contact_count", "wish"):
         bots[name][rows] = 0

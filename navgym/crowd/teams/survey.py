@@ -130,6 +130,8 @@ def _post(bot: np.record, bodies: Bodies, roll: Roll, world: int, body: int, now
     bot.elapsed = bodies.dt[world] if is_first else now - bot.now
     bot.now = bot.decided_at = now
     if not is_first:
+        was_told = bodies.latency[world, body] == 0 and bot.was_sent
+        bot.is_stunned = position == bot.position and (bot.is_stunned or was_told)
         _watch_headway(bot, position, _gain(bot, position, goal, remaining))
     is_new_trip = not length(goal - bot.goal) < NEW_GOAL * bot.size
     bot.goal_moves = goal != bot.goal and not is_new_trip

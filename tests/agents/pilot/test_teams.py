@@ -97,3 +97,13 @@ def test_resting_bots_sleep_until_something_concerns_them():
     play.space.step(0.1)
     play.run(goals, 0.1)
     assert Counting.awake == 1 and play.bots[0].velocity.x < 0
+
+
+def test_a_teammate_that_the_game_keeps_still_is_not_walked_through():
+    play = Play(HALL, [(-2, 0), (0, 0.01)], "straight")
+    (pilot,), (follower, stunned) = play.pilots, play.bots
+    for _ in range(40):
+        follower.velocity = tuple(pilot.steer([(6, 0), (7, 0)])[0])
+        follower.position += follower.velocity * 0.1
+        assert (follower.position - stunned.position).length > 0.6
+    assert follower.position.x > -0.7

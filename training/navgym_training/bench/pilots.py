@@ -1,11 +1,14 @@
-"""What a hundred piloted bots cost a game, and what a door does to the slowest frame."""
+"""What piloted bots cost a game, how that grows with their number, and what a door does to the slowest frame."""
 
+import math
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pymunk
 
+from navgym.crowd.surroundings import GOLDEN_ANGLE
 from navgym_agents import Pilot
 from navgym_training.bench.game import BOT_SPEED, FRAME, Dungeon, Game
 from navgym_training.bench.measure import Figure
@@ -14,18 +17,50 @@ BOTS, RATE = 100, 10
 WARM_UP, SECONDS = 1, 4  # of the game
 ROOMS_ACROSS, SQUADS = 24, (1, 30)  # over 10,000 shapes
 TOGGLE_EVERY, TOGGLES, ROUNDS = 7, 10, 2  # calls
+FEW, MANY, GATHERING_CALLS = 100, 1000, 40
 
 
 def measure(data: Path | None) -> list[Figure]:
     """Needs no data."""
-    return [
-        Figure(f"{BOTS} bots at {RATE} Hz, {how}", share_of_a_core("general", together), "cores", at_most=0.25)
-        for how, together in (("one Pilot for all", True), ("a Pilot each", False))
-    ] + [
-        Figure(f"slowest steer as a door toggles, {bots} bots", ratio, "x median", at_most=10, note=f"{shapes} shapes")
-        for bots in SQUADS
-        for ratio, shapes in [slowest_steer(bots)]
-    ]
+    few, many, idle = (milliseconds_a_call(*crowd) for crowd in ((FEW, (0, 0)), (MANY, (0, 0)), (MANY, None)))
+    return (
+        [
+            Figure(f"{MANY:,} bots round one goal", many, "ms a call"),
+            Figure(f"the same, over {FEW}", many / few, "x", at_most=13),
+            Figure(f"{MANY:,} bots at rest, over those", idle / many, "x", at_most=0.25),
+        ]
+        + [
+            Figure(f"{BOTS} bots at {RATE} Hz, {how}", share_of_a_core("general", together), "cores", at_most=0.25)
+            for how, together in (("one Pilot for all", True), ("a Pilot each", False))
+        ]
+        + [
+            Figure(
+                f"slowest steer as a door toggles, {bots} bots", ratio, "x median", at_most=10, note=f"{shapes} shapes"
+            )
+            for bots in SQUADS
+            for ratio, shapes in [slowest_steer(bots)]
+        ]
+    )
+
+
+def milliseconds_a_call(count: int, goal: tuple[float, float] | None) -> float:
+    """The median call, in the quickest round. Bots close in from a ring, and are all on their way throughout."""
+    medians = []
+    for _ in range(ROUNDS):
+        space, bodies, spent = pymunk.Space(), [pymunk.Body(1, math.inf) for _ in range(count)], []
+        for index, body in enumerate(bodies):
+            body.position = pymunk.Vec2d(math.sqrt(25 + index / 3), 0).rotated(index * GOLDEN_ANGLE)
+            space.add(body, pymunk.Circle(body, 0.3))
+        pilot = Pilot(space, bodies, "general")
+        for _ in range(GATHERING_CALLS):
+            began = time.process_time()
+            commands = pilot.steer(goal)
+            spent.append(time.process_time() - began)
+            for body, velocity in zip(bodies, commands.tolist(), strict=True):
+                body.velocity = velocity
+            space.step(1 / RATE)
+        medians.append(np.median(spent))
+    return 1e3 * float(min(medians))
 
 
 def slowest_steer(bots: int) -> tuple[float, int]:

@@ -102,6 +102,11 @@ OWN = {
             "longest stall", "s", "the longest that a robot went without getting nearer its goal"
         ),
     },
+    "bridge": _ENDLESS
+    | {
+        "time_for_most": FigureColumn("time for 90%", "s", "when 90% of the robots had arrived, where they did"),
+        "correction": FigureColumn("correction", "", "how far the shield changed an action, in top speeds"),
+    },
 }
 
 

@@ -46,7 +46,7 @@ static navgym_vec ng_parting_direction(const navgym_path *own, const navgym_path
     return ng_unit(best);
 }
 
-/* The line that parts the bot from a disc that is no teammate. */
+/* The line that parts the bot from a disc that it cannot plan with. */
 static ng_side ng_side_towards(const navgym_member *bot, const ng_disc *disc) {
     navgym_path own = ng_stopping_path(bot, ng_vec(0, 0)), theirs = {{1, 0}, 0, 0, 0, 0};
     if (disc->member) theirs = ng_stopping_path(disc->member, ng_vec(0, 0));
@@ -62,7 +62,7 @@ static bool ng_is_safe(const ng_world *world, const navgym_member *bot, navgym_v
     navgym_path path = ng_stopping_path(bot, command);
     ng_disc disc;
     for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
-        if (disc.mate) continue;
+        if (disc.mate && !bot->is_stunned && !disc.mate->is_stunned) continue;
         ng_side side = ng_side_towards(bot, &disc);
         if (ng_furthest(&path, side.normal) > side.limit) return false;
     }

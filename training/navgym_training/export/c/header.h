@@ -116,6 +116,7 @@ typedef struct {
     double arrival_time;
     /* This decision. */
     bool has_past, is_lost, has_goal, goal_moves;
+    bool is_stunned; /* it was told to move, and has not moved since */
     double now, elapsed;
     navgym_vec position, velocity;
     navgym_vec goal; /* or, without one, the place that it returns to */

@@ -96,6 +96,8 @@ static void ng_post(navgym_member *bot, const navgym_order *order, double per_un
     double remaining = ng_distance(position, waypoint) + ng_distance(waypoint, goal);
     if (has_goal && ng_is_usable(order->remaining)) remaining = ng_max(order->remaining * per_unit, remaining);
     if (bot->has_past) ng_watch_headway(bot, position, ng_gain(bot, position, remaining, moved > 0));
+    bool is_unmoved = bot->has_past && ng_distance(position, bot->position) == 0;
+    bot->is_stunned = is_unmoved && (bot->is_stunned || ng_length(bot->command) > 0);
     bool is_new_trip = moved >= NG_NEW_GOAL * bot->size;
     bot->goal_moves = moved > 0 && !is_new_trip;
     bot->has_past = true;

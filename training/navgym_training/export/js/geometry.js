@@ -11,8 +11,8 @@ const subtract = (a, b) => vec(a.x - b.x, a.y - b.y);
 const scaled = (a, factor) => vec(a.x * factor, a.y * factor);
 const dot = (a, b) => a.x * b.x + a.y * b.y;
 const cross = (a, b) => a.x * b.y - a.y * b.x;
-const length = (a) => Math.sqrt(dot(a, a));
-const distanceBetween = (a, b) => length(subtract(a, b));
+const length = (a) => Math.sqrt(a.x * a.x + a.y * a.y);
+const distanceBetween = (a, b) => Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2);
 const turned = (a, by) => vec(a.x * by.x - a.y * by.y, a.x * by.y + a.y * by.x);
 const turnedBack = (a, by) => vec(dot(by, a), cross(by, a));
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -34,11 +34,13 @@ function distanceToCircle(centre, radius, dx, dy) {
 
 /** A segment as the origin sees it: the origin lies `at` along it, and `off` to its right, at the distance `gap`. */
 function wallBetween(one, other) {
-  const [start, end] = cross(one, other) > 0 ? [other, one] : [one, other];
-  const span = subtract(end, start);
-  const along = unit(span);
-  const [at, off] = [-dot(start, along), -cross(start, along)];
-  return { start, end, along, length: length(span), at, off, gap: length(nearestToOrigin(start, end)) };
+  const start = cross(one, other) > 0 ? other : one;
+  const end = start === one ? other : one;
+  const size = distanceBetween(start, end);
+  const along = size > 0 ? vec((end.x - start.x) / size, (end.y - start.y) / size) : vec(1, 0);
+  const at = -dot(start, along);
+  const off = -cross(start, along);
+  return { start, end, along, length: size, at, off, gap: Math.sqrt((at - clamp(at, 0, size)) ** 2 + off ** 2) };
 }
 
 /** How far a disc gets along a unit heading: to one of the wall's ends, or to the strip beside it. */

@@ -36,11 +36,11 @@ function partingDirection(own, theirs, offset) {
   return unit(points.reduce((best, point) => (dot(point, point) < dot(best, best) ? point : best)));
 }
 
-/** The half-planes dot(normal, point) <= limit that part the bot from the near discs that are no teammates. */
-function findCell(bot) {
+/** The half-planes dot(normal, point) <= limit that part the bot from the near discs that it cannot plan with. */
+function findCell(bot, trustsAllMates = false) {
   const sides = [];
   for (const disc of bot.near) {
-    if (disc.mate) continue;
+    if (disc.mate && (trustsAllMates || !(bot.isStunned || disc.mate.isStunned))) continue;
     const own = stoppingPath(bot, ZERO);
     const theirs = disc.member ? stoppingPath(disc.member, ZERO) : STANDS;
     const normal = partingDirection(own, theirs, disc.offset);

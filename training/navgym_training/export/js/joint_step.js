@@ -33,7 +33,8 @@ function addContact(contacts, normal, limit, mate, fastest) {
     if (contacts[index].limit > contacts[loosest].limit) loosest = index;
   }
   if (slot === MOST_CONTACTS) slot = loosest;
-  if (slot === contacts.length || limit < contacts[slot].limit) contacts[slot] = { normal, limit, mate, share: 1, push: 0 };
+  if (slot < contacts.length && contacts[slot].limit <= limit) return;
+  contacts[slot] = { normal, limit, mate, share: NaN, push: NaN };
 }
 
 /** A contact that lasts keeps its push. */
@@ -56,6 +57,7 @@ function findContacts(bot, cell) {
     if (limit < bot.maxSpeed && wall.gap > 0) addContact(contacts, unit(nearestOn(wall, ZERO)), limit, null, Infinity);
   }
   for (const contact of contacts) {
+    contact.push = 0;
     for (const old of bot.contacts) {
       if (old.mate === contact.mate && dot(old.normal, contact.normal) > SAME_CONTACT) contact.push = old.push;
     }
@@ -111,6 +113,7 @@ function prepare(bot) {
   let start = bot.wish;
   for (const contact of bot.contacts) {
     const { mate, normal } = contact;
+    contact.share = 1;
     if (!mate) continue;
     contact.share = bot.lightness / Math.max(bot.lightness + mate.lightness, 1e-300);
     const lost = dot(normal, bot.wish) - dot(normal, mate.wish) - Math.max(contact.limit, 0);

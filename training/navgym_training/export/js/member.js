@@ -47,12 +47,14 @@ class Member {
   elapsed = NaN;
   position = null; // null before the first
   velocity = ZERO;
+  isStunned = false; // it was told to move, and has not moved since
   hasGoal = false;
   goalMoves = false;
   goal = ZERO; // or, without one, the place that it returns to
   waypoint = ZERO;
   way = ZERO;
   remaining = NaN;
+  reach = NaN; // the longest that its next step and its stopping after that can be
   walls = [];
   discs = []; // all that it sees
   near = []; // those of them that it could soon touch
@@ -121,6 +123,8 @@ class Member {
     const moved = isFirst ? Infinity : distanceBetween(goal, this.goal);
     const remaining = order.goal ? order.remaining : distanceBetween(goal, order.position);
     if (!isFirst) this.watchHeadway(order.position, this.gain(order.position, remaining, moved > 0));
+    const isUnmoved = !isFirst && distanceBetween(order.position, this.position) === 0;
+    this.isStunned = isUnmoved && (this.isStunned || length(this.command) > 0);
     const isNewTrip = moved >= NEW_GOAL * this.size;
     this.goalMoves = moved > 0 && !isNewTrip;
     this.hasGoal = order.goal !== null;
@@ -130,6 +134,8 @@ class Member {
     this.waypoint = this.hasGoal ? order.waypoint : goal;
     this.remaining = remaining;
     this.way = unit(subtract(this.waypoint, this.position));
+    const speed = Math.max(this.maxSpeed, length(this.velocity));
+    this.reach = speed * (this.dt + speed / (2 * this.maxAcceleration));
     this.steering = null;
     if (isNewTrip) {
       this.restedFor = null;
@@ -168,11 +174,5 @@ class Member {
   /** For how many tempos it has made no headway, beyond what its body excuses. */
   get stall() {
     return (this.stalled - this.sluggishness / 2) / this.tempo;
-  }
-
-  /** The longest that its next step and its stopping after that can be. */
-  get reach() {
-    const speed = Math.max(this.maxSpeed, length(this.velocity));
-    return speed * (this.dt + speed / (2 * this.maxAcceleration));
   }
 }

@@ -11,11 +11,20 @@ function normalised(observation) {
   return NORMALISED;
 }
 
+/** It keeps four sums, so that no addition waits for the one before. */
 function linear({ weight, bias }, inputs, outputs = new Float32Array(bias.length)) {
-  for (let row = 0, at = 0; row < bias.length; row++) {
-    let sum = bias[row];
-    for (let column = 0; column < inputs.length; column++) sum += weight[at++] * inputs[column];
-    outputs[row] = sum;
+  const columns = inputs.length;
+  for (let row = 0; row < bias.length; row++) {
+    const at = row * columns;
+    let a = bias[row], b = 0, c = 0, d = 0, column = 0;
+    for (; column + 4 <= columns; column += 4) {
+      a += weight[at + column] * inputs[column];
+      b += weight[at + column + 1] * inputs[column + 1];
+      c += weight[at + column + 2] * inputs[column + 2];
+      d += weight[at + column + 3] * inputs[column + 3];
+    }
+    for (; column < columns; column++) a += weight[at + column] * inputs[column];
+    outputs[row] = a + b + c + d;
   }
   return outputs;
 }

@@ -10,7 +10,7 @@ function makeWish(bot) {
   const lag = hasTeammate && !hasStranger ? SMOOTHING : bot.dt / 2; // the second for more calls than steps
   const kept = bot.steering || length(bot.wanted) === 0 ? 0 : Math.max(1 - bot.elapsed / lag, 0);
   bot.wish = add(bot.wanted, scaled(subtract(bot.wish, bot.wanted), kept));
-  const cell = findCell(bot);
+  const cell = findCell(bot, true);
   bot.contacts = !hasTeammate && isSafe(bot, cell, bot.wish) ? [] : findContacts(bot, cell);
 }
 

@@ -55,7 +55,8 @@ class Ranks {
   nearest(rank, reach) {
     const { xs, ys, found, squares } = this;
     const least = this.touchable ** 2;
-    let [count, limit] = [0, Math.max((reach + this.radius) ** 2, least)];
+    let count = 0;
+    let limit = Math.max((reach + this.radius) ** 2, least);
     for (let step = 1, isOpen = true; isOpen; step++) {
       isOpen = false;
       for (let other = rank - step; other <= rank + step; other += 2 * step) {
@@ -98,9 +99,12 @@ function lookAround(ranks, rank, segments, discs) {
     }
     bot.discs.push(seenDisc(bot, disc, disc.hasShield, null));
   }
-  const reach = bot.reach;
-  const theirReach = (disc) => (disc.member ? disc.member.reach : length(disc.velocity) * bot.dt);
-  bot.near = bot.discs.filter((disc) => disc.gap <= nearGap(bot.size, reach, theirReach(disc)));
+  bot.near = [];
+  for (let index = 0; index < bot.discs.length; index++) {
+    const disc = bot.discs[index];
+    const theirReach = disc.member ? disc.member.reach : length(disc.velocity) * bot.dt;
+    if (disc.gap <= nearGap(bot.size, bot.reach, theirReach)) bot.near.push(disc);
+  }
   if (discs.length) bot.near.sort((one, other) => dot(one.offset, one.offset) - dot(other.offset, other.offset));
 }
 
