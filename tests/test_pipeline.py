@@ -72,8 +72,8 @@ def test_a_filter_that_cannot_be_had_is_explained(name, drive, words):
 
 
 def test_a_shields_margin_is_kept_from_walls():
-    team = staged(hall(), [[[19.543, 5]]], [[[30, 5]]]).robots
-    assert team.decide(load_controller("straight:shield.margin=0.1"))[0] == pytest.approx((0.4, 0), abs=0.01)
+    team = staged(hall(), [[[19.55, 5]]], [[[30, 5]]]).robots
+    assert team.decide(load_controller("straight:shield.margin=0.1"))[0] == pytest.approx((0.3, 0), abs=0.01)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from navgym.compiled import lean_kernel
 from navgym.controllers import Team
 from navgym.crowd.teams.state import Scene
 from navgym.filters.roster import Roster, TeamRoster, surveyed
+from navgym.status import MOVING
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Situation:
         return surveyed(self.team, self.roster)
 
     def read_statuses(self) -> None:
+        """Those that the records have, for the bots that are not simply on their way."""
         _copy_statuses(self.scene.parties, self.team.first, self.status.reshape(self.team.shape))
 
 
@@ -51,5 +53,5 @@ class Filter:
 def _copy_statuses(parties: np.ndarray, first: int, status: np.ndarray) -> None:
     for bots in parties:
         for bot in bots:
-            if bot.decides:
+            if bot.decides and bot.status != MOVING:
                 status[bot.world, bot.body - first] = bot.status

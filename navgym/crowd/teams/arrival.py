@@ -142,8 +142,8 @@ def _has_arrived(bot: np.record, view: Vicinity) -> bool:
     to_taker, is_beside_group = _distance_to_taker(bot, view), _is_beside_group(bot, view)
     is_returning = length(bot.goal - bot.rested_for) <= bot.tolerance
     if not (is_beside_group or to_taker < np.inf or _is_walled_in(bot, view)):
-        is_near = _is_direct(bot) and (bot.remaining < _approach(bot) or is_returning)
-        if not bot.has_goal or (is_near and may_go_straight(bot, view, False)):
+        is_near = _is_direct(bot) and (bot.remaining < _approach(bot) or (is_returning and not bot.is_wary))
+        if not bot.has_goal or (is_near and _is_way_free(bot, view)):
             _head_on(bot, bot.remaining)
         bot.queued_at = bot.now
         return False
@@ -203,6 +203,8 @@ def may_go_straight(bot: np.record, view: Vicinity, insists: bool) -> bool:
 
     A bot that `insists` heeds only the bodies that have no shield, which might run into it.
     """
+    if bot.is_wary:
+        return False
     to_waypoint = length(bot.waypoint - bot.position)
     for other in view.near:
         stands_aside = length(other.velocity) == 0 and _meets(bot, other) > to_waypoint
@@ -211,6 +213,15 @@ def may_go_straight(bot: np.record, view: Vicinity, insists: bool) -> bool:
     ahead = min(to_waypoint, LANE * bot.size)
     is_guided = bot.remaining > to_waypoint + 1e-6
     return insists or is_guided or _free_of_walls(bot, view, bot.way, ahead) >= ahead - bot.tolerance
+
+
+@lean_kernel
+def _is_way_free(bot: np.record, view: Vicinity) -> bool:
+    """Whether nothing but teammates is between the bot and its goal."""
+    for other in view.near:
+        if not _can_be_pushed(view, other) and _meets(bot, other) < bot.remaining - bot.tolerance:
+            return False
+    return _free_of_walls(bot, view, bot.way, bot.remaining) >= bot.remaining - bot.tolerance
 
 
 @lean_kernel

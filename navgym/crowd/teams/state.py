@@ -41,6 +41,7 @@ BOT = np.dtype(
         ("goal_moves", "?"),
         ("was_sent", "?"),  # its last command was to move
         ("is_stunned", "?"),  # it was told to move, and has not moved since
+        ("is_wary", "?"),  # a body that has no shield moves not far off
         ("has_company", "?"),  # another bot is near
         ("now", "f8"),
         ("elapsed", "f8"),  # seconds since the call before

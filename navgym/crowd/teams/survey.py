@@ -18,6 +18,7 @@ from navgym.planning.progress import ProgressChecker, restart, restart_at, watch
 from navgym.status import BLOCKED, MOVING
 
 LOOK = 1.2  # the gap within which every body is near
+WARINESS = 3.5  # and within which one that moves may be why a controller waits
 USUAL_NEIGHBORS = 16
 SILENCE = 2.0  # seconds after which a bot that is no longer steered is nobody's teammate
 HEADWAY, SPOT = 0.2, 0.5
@@ -74,15 +75,17 @@ def _doubled(near: np.ndarray) -> np.ndarray:
 def _furthest_near(scene: Scene, roll: Roll) -> float:
     """The greatest distance between the centres of two bodies that are near each other."""
     radius = reach = look = 0.0
+    has_strangers = False
     for world in range(roll.visible.shape[0]):
         for body in range(roll.visible.shape[1]):
             decides = body < roll.deciding.shape[1] and roll.deciding[world, body]
             if decides or roll.visible[world, body]:
                 radius = max(radius, scene.bodies.radius[world, body])
                 reach = max(reach, reach_of(scene.bodies, world, body, scene.extra_steps))
+            has_strangers |= roll.visible[world, body] and not roll.shielded[world, body]
             if decides:
                 look = max(look, scene.parties[world if len(scene.parties) > 1 else 0, roll.peers[world, body]].size)
-    return 2 * radius + near_gap(look, reach, reach)
+    return 2 * radius + max(near_gap(look, reach, reach), WARINESS * look * has_strangers)
 
 
 @lean_kernel
@@ -94,17 +97,18 @@ def near_gap(size: float, own_reach: float, their_reach: float) -> float:
 def _list_near(bot: np.record, bots: np.ndarray, scene: Scene, roll: Roll, found: np.ndarray, near: np.ndarray) -> int:
     bodies, world, count = scene.bodies, bot.world, 0
     reach = reach_of(bodies, world, bot.body, scene.extra_steps)
-    bot.has_company = False
+    bot.has_company = bot.is_wary = False
     for each in found:
         other = near[count]
         other.body = each.body
         other.offset = vector_at(bodies.position, world, other.body) - bot.position
         other.contact = bodies.radius[world, bot.body] + bodies.radius[world, other.body]
         other.gap = length(other.offset) - other.contact
-        if other.gap > near_gap(bot.size, reach, reach_of(bodies, world, other.body, scene.extra_steps)):
-            continue
         other.velocity = vector_at(bodies.velocity, world, other.body)
         other.has_shield = roll.shielded[world, other.body]
+        bot.is_wary |= not other.has_shield and other.velocity != 0 and other.gap < WARINESS * bot.size
+        if other.gap > near_gap(bot.size, reach, reach_of(bodies, world, other.body, scene.extra_steps)):
+            continue
         other.mate = roll.peers[world, other.body]
         bot.has_company |= other.mate != NO_PEER
         if other.mate != NO_PEER and not is_teammate(bot, bots[other.mate]):

@@ -15,6 +15,7 @@
 #define NG_LANE 1.8      /* if this much of the way is free of walls; and it does so for this far */
 #define NG_GIVE_UP 10.0  /* without headway, after which it is blocked */
 #define NG_STANDING 0.1  /* of top speed */
+#define NG_WARINESS 3.5  /* the gap within which a disc that moves may be why the policy waits */
 #define NG_WARNING 1.2   /* before a stranger would run into it, when a resting bot steps aside */
 #define NG_CORNERING 2.0 /* the effort of a teammate at which a bot with its back to the wall is in a dead end */
 #define NG_CLEAR_OF_LANE 1.5 /* how far it then goes beyond the lane */
@@ -86,9 +87,29 @@ static void ng_head_on(navgym_member *bot, double distance) {
     bot->wanted = ng_straight_velocity(bot, distance);
 }
 
+static bool ng_is_wary(const ng_world *world, const navgym_member *bot) {
+    ng_disc disc;
+    for (size_t index = 0; index < world->disc_count; index++) {
+        if (!ng_read_given(world, bot, index, &disc)) continue;
+        if (ng_length(disc.velocity) > 0 && disc.gap < NG_WARINESS * bot->size) return true;
+    }
+    return false;
+}
+
+/* Whether nothing but teammates is between the bot and its goal. */
+static bool ng_is_way_free(const ng_world *world, const navgym_member *bot) {
+    double needed = bot->remaining - bot->tolerance;
+    ng_disc disc;
+    for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
+        if (!ng_can_be_pushed(&disc) && ng_meets(bot, &disc) < needed) return false;
+    }
+    return ng_free_of_walls(world, bot, bot->way, bot->remaining) >= needed;
+}
+
 /* Only the policy knows how to get round a disc that cannot be pushed, or a wall that no path avoids.
  * A bot that `insists` heeds only the discs that have no shield, which might run into it. */
 static bool ng_may_go_straight(const ng_world *world, const navgym_member *bot, bool insists) {
+    if (ng_is_wary(world, bot)) return false;
     double to_waypoint = ng_distance(bot->waypoint, bot->position), ahead = ng_min(to_waypoint, NG_LANE * bot->size);
     ng_disc disc;
     for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
@@ -206,8 +227,9 @@ static bool ng_has_arrived(const ng_world *world, navgym_member *bot) {
     double to_taker = ng_distance_to_taker(world, bot);
     bool has_group = ng_is_beside_group(world, bot);
     if (!(has_group || to_taker < NG_MISS || ng_is_walled_in(world, bot))) {
-        bool is_near = (bot->remaining < ng_approach(bot) || ng_is_returning(bot)) && ng_is_direct(bot);
-        if (!bot->has_goal || (is_near && ng_may_go_straight(world, bot, false))) ng_head_on(bot, bot->remaining);
+        bool returns_alone = ng_is_returning(bot) && !ng_is_wary(world, bot);
+        bool is_near = (bot->remaining < ng_approach(bot) || returns_alone) && ng_is_direct(bot);
+        if (!bot->has_goal || (is_near && ng_is_way_free(world, bot))) ng_head_on(bot, bot->remaining);
         bot->queued_at = bot->now;
         return false;
     }

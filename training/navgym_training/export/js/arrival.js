@@ -13,6 +13,7 @@ const LANE = 1.8; // if this much of the way is free of walls; and it does so fo
 const GIVE_UP = 10; // without headway, after which it is blocked
 const STANDING = 0.1; // of top speed
 const SIDES = [vec(0, 1), vec(0.6, 0.8), vec(-0.6, 0.8)]; // in which it looks for a passage that it is in or just by
+const WARINESS = 3.5; // the gap within which a disc that moves may be why the policy waits
 const WARNING = 1.2; // before a stranger would run into it, when a resting bot steps aside
 const CORNERING = 2; // the effort of a teammate at which a bot with its back to the wall takes itself to be in a dead end
 const [CLEAR_OF_LANE, LETTING_IN] = [1.5, 3]; // how far it then goes beyond the lane, and for how long it waits there
@@ -47,11 +48,23 @@ function straightVelocity(bot, distance) {
   return scaled(bot.way, Math.min(bot.maxSpeed, distance / bot.arrivalTime, braking));
 }
 
+function isWary(bot) {
+  return bot.discs.some((disc) => !disc.hasShield && length(disc.velocity) > 0 && disc.gap < WARINESS * bot.size);
+}
+
+/** Whether nothing but teammates is between the bot and its goal. */
+function isWayFree(bot) {
+  const needed = bot.remaining - bot.tolerance;
+  if (bot.near.some((disc) => !canBePushed(disc) && meets(bot, disc) < needed)) return false;
+  return freeOfWalls(bot, bot.way, bot.remaining) >= needed;
+}
+
 /**
  * Only the policy knows how to get round a disc that cannot be pushed, or a wall that no path avoids.
  * A bot that `insists` heeds only the discs that have no shield, which might run into it.
  */
 function mayGoStraight(bot, insists) {
+  if (isWary(bot)) return false;
   const toWaypoint = distanceBetween(bot.waypoint, bot.position);
   for (const disc of bot.near) {
     const standsAside = length(disc.velocity) === 0 && meets(bot, disc) > toWaypoint;
@@ -144,8 +157,8 @@ function hasArrived(bot, crowd) {
   const toTaker = distanceToTaker(bot);
   const hasGroup = isBesideGroup(bot);
   if (!(hasGroup || toTaker < Infinity || isWalledIn(bot))) {
-    const isNear = (bot.remaining < approachOf(bot) || isReturning(bot)) && isDirect(bot);
-    if (!bot.hasGoal || (isNear && mayGoStraight(bot, false))) bot.steering = straightVelocity(bot, bot.remaining);
+    const isNear = (bot.remaining < approachOf(bot) || (isReturning(bot) && !isWary(bot))) && isDirect(bot);
+    if (!bot.hasGoal || (isNear && isWayFree(bot))) bot.steering = straightVelocity(bot, bot.remaining);
     bot.queuedAt = bot.now;
     return false;
   }
