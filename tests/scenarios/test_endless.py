@@ -29,10 +29,10 @@ class ToAndFro(Controller):
         return team.actions_for(np.tile([0.1 * self.sign, 0], (len(team), 1)))
 
 
-@pytest.mark.parametrize("drive", ["holonomic", "differential"])
-def test_a_group_rests_with_the_filters_of_a_game_and_resting_costs_nothing(drive):
+@pytest.mark.parametrize(("controller", "drive"), [(CAREFUL, "holonomic"), ("general-diffdrive", "differential")])
+def test_a_group_rests_with_the_filters_of_a_game_and_resting_costs_nothing(controller, drive):
     rewards = []
-    episodes = played("gather", watch=lambda simulation: rewards.append(simulation.rewards()), drive=drive)
+    episodes = played("gather", controller, lambda simulation: rewards.append(simulation.rewards()), drive=drive)
     assert episodes.success == 1 and 1 < episodes.measures["group_width"].max() < 2
     assert np.median(rewards[-1]) == 0
 
@@ -59,7 +59,7 @@ def test_followers_keep_up_and_rest_while_the_player_does():
 
 def test_errands_go_on_through_narrow_doors_and_are_counted():
     goals = []
-    episodes = played("errands", watch=lambda s: goals.append(s.guidance.tours.goal.copy()), time_limit=90, pause=0)
+    episodes = played("errands", "general", lambda s: goals.append(s.guidance.tours.goal.copy()), time_limit=90, pause=0)
     changes = (np.diff(goals, axis=0) != 0).any(axis=3).sum(axis=0)
     assert episodes.success == 1 and changes.mean() > 2
     assert episodes.measures["goals_per_minute"] == pytest.approx(changes / 1.5)

@@ -23,6 +23,7 @@ from navgym.world.raycast.sweep import sweep_level
 BODY_SHARE, WALL_SHARE = 0.49, 0.8  # of a gap, which one step may close
 FOLLOWING_SHARE = 0.98  # of the gap to a body that has no shield and is leaving
 SKIN = 0.005  # metres of a gap that are never used
+ROUNDING = 1e-9  # metres; else a bot with no gap left could not even slide
 WALL_SKIN = 0.002  # metres on the radius, so that no run of shallow steps ends in a graze
 
 
@@ -154,7 +155,7 @@ def is_safe(bot: np.record, scene: Scene, action: complex, cell: Cell, path: np.
     bodies, world, body = scene.bodies, bot.world, bot.body
     stopping_path(bodies, world, body, command_of(bodies, world, body, action, scene.drive), scene.drive, path)
     for side in range(len(cell.limits)):
-        if _furthest(path, cell.normals[side]) > cell.limits[side]:
+        if _furthest(path, cell.normals[side]) > cell.limits[side] + ROUNDING:
             return False
     return _is_clear(bodies, world, body, path, scene.walls, cell.margin)
 

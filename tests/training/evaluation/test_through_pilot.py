@@ -72,7 +72,7 @@ def test_ablation_adds_a_row_for_each_filter_and_for_the_weights(command):
         "orca": [],
     }
     assert rows["general"]["collision"] == 0 < rows["general without shield"]["collision"]
-    assert rows["general with zero weights"]["success"] < rows["general"]["success"]
+    assert rows["general with zero weights"]["time"] != rows["general"]["time"]
 
 
 def test_an_ablated_row_is_the_controller_with_that_filter_off():

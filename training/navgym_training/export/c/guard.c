@@ -5,6 +5,7 @@
 #define NG_FOLLOWING_SHARE 0.98 /* of the gap to a disc that is leaving; never to a bot, which may turn back */
 #define NG_SHIELD_SKIN 0.005    /* of a gap, which is never used */
 #define NG_GRAZING_SKIN 0.002   /* on the radius, so that no run of shallow steps ends in a graze */
+#define NG_ROUNDING 1e-9        /* else a bot with no gap left could not even slide */
 #define NG_LEAST_GAP 0.002      /* between teammates */
 #define NG_HALVINGS 7
 #define NG_NOTCHES 8
@@ -64,7 +65,7 @@ static bool ng_is_safe(const ng_world *world, const navgym_member *bot, navgym_v
     for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
         if (disc.mate && !bot->is_stunned && !disc.mate->is_stunned) continue;
         ng_side side = ng_side_towards(bot, &disc);
-        if (ng_furthest(&path, side.normal) > side.limit) return false;
+        if (ng_furthest(&path, side.normal) > side.limit + NG_ROUNDING) return false;
     }
     double needed = 0, start = 0;
     for (int leg = 0; leg < 3 && start < path.length; leg++) {

@@ -5,6 +5,7 @@ const WALL_SHARE = 0.8; // of a gap, which one step may close
 const FOLLOWING_SHARE = 0.98; // of the gap to a disc that is leaving; never to a bot, which may turn back
 const SHIELD_SKIN = 0.005; // of a gap, which is never used
 const GRAZING_SKIN = 0.002; // on the radius, so that no run of shallow steps ends in a graze
+const ROUNDING = 1e-9; // else a bot with no gap left could not even slide
 const LEAST_GAP = 0.002; // between teammates
 const [HALVINGS, NOTCHES] = [7, 8];
 
@@ -54,7 +55,7 @@ function findCell(bot, trustsAllMates = false) {
 
 function isSafe(bot, cell, command) {
   const path = stoppingPath(bot, command);
-  for (const { normal, limit } of cell) if (furthest(path, normal) > limit) return false;
+  for (const { normal, limit } of cell) if (furthest(path, normal) > limit + ROUNDING) return false;
   let needed = 0;
   for (let leg = 0, start = 0; leg < 3 && start < path.length; leg++) {
     const end = leg < 2 ? coveredAfter(path, leg + 1) : path.length;
