@@ -74,3 +74,13 @@ def tangent(centre: complex, radius: float) -> complex:
     """The direction from the origin that grazes a circle on its left; a negative radius gives the right side."""
     squared = centre.real * centre.real + centre.imag * centre.imag
     return centre * complex(math.sqrt(max(squared - radius * radius, 0.0)) / squared, radius / squared)
+
+
+@lean_kernel
+def rough_bearing(point: complex) -> float:
+    """atan2 within 0.004 radians, at a fifth of its cost."""
+    x, y = abs(point.real), abs(point.imag)
+    ratio = min(x, y) / max(x, y, 1e-300)
+    angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
+    angle = math.pi / 2 - angle if y > x else angle
+    return math.copysign(math.pi - angle if point.real < 0 else angle, point.imag)

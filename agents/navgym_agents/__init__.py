@@ -3,8 +3,18 @@
 from navgym_agents import steering  # noqa: F401 (it registers its controller)
 from navgym_agents.baselines import dwa, tuned  # noqa: F401 (so do these)
 from navgym_agents.loading import load_controller
-from navgym_agents.pilot import Pilot, ScanPilot, Twist, add_walls, level_from_space
-from navgym_agents.pilot.laser.ros import RosPilot
+from navgym_agents.pilot import Pilot, ScanPilot, TracePilot, Twist, add_walls, level_from_space
+from navgym_agents.pilot.ros.pilot import RosPilot
 from navgym_agents.warming import warm_up
 
-__all__ = ["Pilot", "RosPilot", "ScanPilot", "Twist", "add_walls", "level_from_space", "load_controller", "warm_up"]
+__all__ = [
+    "Pilot",
+    "RosPilot",
+    "ScanPilot",
+    "TracePilot",
+    "Twist",
+    "add_walls",
+    "level_from_space",
+    "load_controller",
+    "warm_up",
+]

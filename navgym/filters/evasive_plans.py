@@ -12,7 +12,7 @@ import numpy as np
 
 from navgym.body.wheels import Rolling, Wheels, rolled, steerable
 from navgym.compiled import kernel, lean_kernel
-from navgym.geometry import dot, length
+from navgym.geometry import dot, length, scaled, unit
 from navgym.robot.outline import Outline, gap_to_point
 
 STEP, STEPS = 0.2, 20  # seconds, and how many a plan has
@@ -20,6 +20,7 @@ HOLDS = (1, 2, 4, 6, 9, 13)  # steps for which the first twist is held
 SPEEDS, TURNS = (1.0, 0.5, 0.0, -1.0), (0.0, 0.4, -0.4, 1.0, -1.0)  # shares of the limits
 FOLLOW, STRAIGHT, STAND, REVERSE = range(4)
 SPACING, LOOKAHEAD = 0.2, 3  # metres between the route's points, and how many points on a plan joins it
+ROUTE_POINTS = 31
 CELL, REACH = 0.05, 4.0  # metres, of the grid of distances to fixed points
 WALL_GAP, TURNING_GAP = 0.05, 0.08  # metres round the outline at which the shield brakes, and round its disc to turn
 
@@ -39,7 +40,8 @@ class Encounter(NamedTuple):
     wheels: Wheels
     outline: Outline
     rim: np.ndarray  # points round the outline
-    fixed: np.ndarray  # points
+    points: np.ndarray
+    is_fixed: np.ndarray
     movers: np.ndarray  # MOVER
     route: np.ndarray  # points from the robot on
     tolerance: float  # from the route's end, where a plan ends
@@ -52,11 +54,36 @@ class Cost(NamedTuple):
     total: float
 
 
+@lean_kernel
+def could_meet(place: complex, radius: float, top_speed: float, movers: np.ndarray) -> bool:
+    for mover in movers:
+        reach = radius + mover.radius + (top_speed + length(mover.velocity)) * STEP * STEPS
+        if mover.velocity != 0 and length(mover.centre - place) < reach:
+            return True
+    return False
+
+
+@lean_kernel
+def space_evenly(start: complex, route: np.ndarray, spaced: np.ndarray) -> int:
+    """Fill `spaced` with points along a route, the last of them its end if that is in reach, and count them."""
+    total, before = 0.0, start
+    for point in route:
+        total, before = total + length(point - before), point
+    total = min(total, SPACING * (len(spaced) - 1))
+    count, along, before, leg = min(int(total / SPACING) + 1, len(spaced)), 0.0, start, 0
+    for index in range(count):
+        wanted = total - SPACING * (count - 1 - index)
+        while leg < len(route) - 1 and along + length(route[leg] - before) < wanted:
+            along, before, leg = along + length(route[leg] - before), route[leg], leg + 1
+        spaced[index] = before + scaled(unit(route[leg] - before), wanted - along)
+    return count
+
+
 @kernel
 def best_twist(encounter: Encounter, wanted: complex) -> complex:
-    room, wheels = _room_grid(encounter), encounter.wheels
-    if _cost(encounter, room, wanted, 2, FOLLOW, np.inf).risk < HARMLESS:
+    if _cost(encounter, np.empty((0, 0), np.float32), wanted, 2, FOLLOW, np.inf).risk < HARMLESS:
         return wanted
+    room, wheels = _room_grid(encounter), encounter.wheels
     best, least = wanted, _least_cost(encounter, room, wanted, np.inf) - PREFERENCE
     for speed in SPEEDS:
         for turn in TURNS:
@@ -73,7 +100,11 @@ def _room_grid(encounter: Encounter) -> np.ndarray:
     """The distance to the nearest fixed point from each cell round the robot, as far as it can matter."""
     side, most = 2 * round(REACH / CELL) + 1, encounter.outline.radius + WALL_GAP + CELL
     room, span = np.full((side, side), np.float32(most * most)), math.ceil(most / CELL)
-    for point in encounter.fixed:
+    last = complex(np.inf, np.inf)
+    for index, point in enumerate(encounter.points):
+        if not encounter.is_fixed[index] or length(point - last) < CELL / 2:
+            continue
+        last = point
         place = (point - encounter.start.place + complex(REACH, REACH)) / CELL
         for x in range(max(round(place.real) - span, 0), min(round(place.real) + span + 1, side)):
             for y in range(max(round(place.imag) - span, 0), min(round(place.imag) + span + 1, side)):
@@ -177,6 +208,8 @@ def _rim_room(encounter: Encounter, room: np.ndarray, place: complex, facing: co
 def _touch_chance(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
     chance, radius = 0.0, encounter.outline.radius
     for mover in encounter.movers:
+        if mover.velocity == 0:
+            continue
         age = time + mover.unseen_for
         offset, doubt = mover.centre + mover.velocity * time - place, DOUBT + DOUBT_GROWTH * age
         if dot(offset, offset) < (radius + mover.radius + 5 * doubt) ** 2:

@@ -18,6 +18,8 @@ from navgym.robot.outline import Outline, gap_to_point
 from navgym.robot.surroundings import Surroundings
 
 MARGIN = 0.012  # metres; it covers what hides between two beams
+SLOW = 0.3  # metres a second, above which it grows
+STRAY_TIME, STRAY_SHARE = 0.01, 0.1  # by the metres of this many seconds, and of this share of the delay
 CREEP = 2e-4  # metres by which a robot that is within the margin already may still come nearer
 SPACING = 0.01  # metres that the outline moves between two checks, where it is as near as that to something
 NOTICED = 0.5  # metres
@@ -74,13 +76,21 @@ def _gather(
     late = dt * (1 + request.extra_steps) + bodies.latency[world, robot]
     speed = min(abs(twist.real) + acceleration * late, top_speed)
     turning = abs(twist.imag) / chassis.max_turn_acceleration + late
-    reach = outline.radius + MARGIN + speed * (late + max(speed / acceleration, turning) / 2)
+    reach = (
+        outline.radius + MARGIN + _allowance(top_speed, late) + speed * (late + max(speed / acceleration, turning) / 2)
+    )
     centre, inverse, count = vector_at(bodies.position, world, robot), cmath.rect(1.0, -bodies.heading[world, robot]), 0
     for point in around.points[world, robot, : around.point_count[world, robot]]:
         if dot(point - centre, point - centre) < reach * reach:
             nearby[count] = (point - centre) * inverse
             count += 1
     return count
+
+
+@lean_kernel
+def _allowance(speed: float, late: float) -> float:
+    """More margin, since a robot strays further from its arc the faster it is, and the later it is corrected."""
+    return max(abs(speed) - SLOW, 0.0) * (STRAY_TIME + STRAY_SHARE * late)
 
 
 @lean_kernel
@@ -105,7 +115,10 @@ def _stops_clear(
 ) -> bool:
     """Whether the robot stays clear if it is given `command` and then told to stand. `gap` is its present one."""
     dt, twist, place, yaw = bodies.dt[world], twist_of(bodies, world, robot), 0j, 0.0
-    least = min(MARGIN, gap - CREEP * (gap > MARGIN / 2))
+    late = bodies.latency[world, robot] + extra_steps * dt
+    least = min(MARGIN, gap - CREEP * (gap > MARGIN / 2)) + _allowance(command.real, late)
+    if gap < least:
+        return False
     unchecked = max(gap - least, SPACING / 2)  # how far the outline may move before the next check
     for step in range(MOST_STEPS):
         in_effect = command_in_effect(bodies, world, robot, command, max(step - extra_steps, 0))

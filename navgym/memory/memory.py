@@ -10,11 +10,12 @@ from navgym.compiled import run_on_cores
 from navgym.geometry import as_pairs
 from navgym.memory.guidance import PROGRESS_DISTANCE, Trips, follow_routes
 from navgym.memory.sensing import Scans, take_scans
-from navgym.memory.state import BOT, blank_store
+from navgym.memory.state import BOT, MAX_STALLS, blank_store
 
 LEAST_RADIUS = 0.1  # metres; all distances scale with the radius, and a smaller bot would remember too little
 SCAN_PERIOD = 0.2  # seconds; scans that come more often add little
 TURN_COST = 4.0  # radii
+PERSON_SHIFT, PERSON_REACH = 0.5, 0.3  # radii, and metres
 PATIENCE = 2.0  # seconds, besides those that it takes to turn round and to leave
 
 
@@ -55,6 +56,25 @@ class Memory:
     def sense(self, scans: Scans) -> None:
         run_on_cores(take_scans, len(scans.rows), self._store, scans, _directions(scans.angles.tobytes()), grain=32)
 
+    def avoid(self, row: int, people: np.ndarray) -> None:
+        """Have a bot's route keep away from people who stand at these places, where it can."""
+        bot, kept = self._store.bot[row], self._store.stalls[row, MAX_STALLS:]
+        places, before = (people[: len(kept)] - bot["origin"]) / bot["radius"], kept["place"][kept["lifetime"] > 0]
+        if len(places) != len(before) or np.abs(places - before).max(initial=0.0) > PERSON_SHIFT:
+            kept["place"][: len(places)], kept["lifetime"] = (
+                places,
+                np.where(np.arange(len(kept)) < len(places), np.inf, 0.0),
+            )
+            bot["added_cost"], bot["plan_wait"] = np.inf, 0.0
+            self._forget_near(row, places, PERSON_REACH / bot["radius"])  # it has taken their legs for posts
+
+    def _forget_near(self, row: int, places: np.ndarray, reach: float) -> None:
+        store, bot = self._store, self._store.bot[row]
+        points = store.x[row, : bot["points"]] + 1j * store.y[row, : bot["points"]]
+        is_kept = np.abs(points[:, None] - places).min(axis=1, initial=np.inf) > reach
+        bot["points"], bot["near"] = np.count_nonzero(is_kept), np.count_nonzero(is_kept[: bot["near"]])
+        store.x[row, : bot["points"]], store.y[row, : bot["points"]] = points[is_kept].real, points[is_kept].imag
+
     def guide(
         self, position: np.ndarray, heading: np.ndarray, goal: np.ndarray, elapsed: np.ndarray, wanted: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -68,6 +88,13 @@ class Memory:
         bot = self._store.bot[row]
         places = np.append(self._store.route["place"][row, bot["target"] + 1 : bot["path_points"]], bot["goal"])
         return as_pairs(np.append(self._waypoint[row], bot["origin"] + places * bot["radius"]))
+
+    def plan(self, row: int) -> np.ndarray:
+        """The (k, 2) points of a bot's plan that it has not passed, with no corner cut."""
+        bot = self._store.bot[row]
+        return as_pairs(
+            bot["origin"] + self._store.route["place"][row, bot["passed"] : bot["path_points"]] * bot["radius"]
+        )
 
     def points(self, row: int) -> np.ndarray:
         """The (k, 2) points on obstacles that a bot remembers."""

@@ -27,7 +27,7 @@ def plan(store: Store, row: int, start: complex, goal: complex) -> None:
     points = Points(store.x[row, : bot.points], store.y[row, : bot.points])
     away = max(abs((goal - start).real), abs((goal - start).imag))
     end = goal if away <= REACH else start + scaled(goal - start, REACH / away)
-    costmap = costmap_of(_layout(points, start, end), points, _stall_places(store.stalls[row]))
+    costmap = costmap_of(_layout(points, start, end), points, _avoided(store.stalls[row]))
     found, work = _search(costmap, bot, start, end)
 
     route = store.route[row, : min(len(found), MAX_ROUTE)]
@@ -88,7 +88,7 @@ def _span(values: np.ndarray, start: float, end: float) -> tuple[float, int]:
 
 
 @kernel
-def _stall_places(stalls: np.ndarray) -> np.ndarray:
+def _avoided(stalls: np.ndarray) -> np.ndarray:
     places, count = np.empty(len(stalls), np.complex128), 0
     for stall in stalls:
         if stall.lifetime > 0:

@@ -11,7 +11,7 @@ from navgym.planning.progress import PROGRESS
 
 MAX_POINTS = 16384
 MAX_ROUTE = 1024  # points, about half a radius apart
-MAX_STALLS = 16
+MAX_STALLS, MAX_PEOPLE = 16, 8
 REACH = 200.0  # what is further from the bot along either axis is forgotten
 ORIGIN_REACH = 1000.0
 
@@ -50,14 +50,13 @@ class Store(NamedTuple):
     x: np.ndarray  # of the points on obstacles, of which a cell of the grid holds at most one
     y: np.ndarray
     route: np.ndarray
-    stalls: np.ndarray
+    stalls: np.ndarray  # and after them the places of people who stand
 
 
 def blank_store(count: int) -> Store:
     x, y = np.zeros((2, count, MAX_POINTS), np.float32)
-    return Store(
-        np.zeros(count, BOT), x, y, np.zeros((count, MAX_ROUTE), PATH_POINT), np.zeros((count, MAX_STALLS), STALL)
-    )
+    stalls = np.zeros((count, MAX_STALLS + MAX_PEOPLE), STALL)
+    return Store(np.zeros(count, BOT), x, y, np.zeros((count, MAX_ROUTE), PATH_POINT), stalls)
 
 
 @lean_kernel

@@ -36,6 +36,7 @@ FREE_WAY, ROOMY_WAY, PASSING, PASSING_SLOWLY, AT_REST, PROGRESS, BEARING, SPEED,
 FORESIGHT_STEPS, FORESIGHT_STEP = 7, 0.45  # seconds each
 SWERVE_STEPS = 2
 GAP_PER_SECOND, SLOW = 0.2, 0.3
+SURE_PLACE = 0.35  # metres of gap that one who stands is worth, beside one who walks
 LEAST_WAY = 0.012  # metres; an arc with less is closed
 
 
@@ -86,7 +87,7 @@ def _read_robot(
     for index in range(len(seen)):
         mover = around.movers[world, robot, index]
         seen[index].centre, seen[index].velocity = (mover.centre - centre) * inverse, mover.velocity * inverse
-        seen[index].radius = mover.radius
+        seen[index].radius = mover.radius - SURE_PLACE * (mover.velocity == 0)
     outline, waypoint = outline_of(request.models, number), vector_at(aims.waypoint, world, robot)
     for arc in range(count):
         own = row[arc::count]

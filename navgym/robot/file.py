@@ -9,13 +9,14 @@ from typing import Any
 from navgym.errors import NavgymError, unknown_name
 from navgym.level.formats.text import read_text
 from navgym.options import build
+from navgym.robot.nav2 import robot_keys
 from navgym.robot.robot import FORMAT, Robot
 
 PRESETS = {path.stem: path for path in sorted((Path(__file__).parent / "presets").glob("*.toml"))}
 
 
 def load_robot(source: str | os.PathLike[str] | Robot | Mapping[str, Any]) -> Robot:
-    """A preset (jackal, turtlebot3, turtlebot4, f1tenth) or a TOML file. A preset wins over a file of its name."""
+    """A preset (jackal, turtlebot3, turtlebot4, f1tenth), a TOML file, or Nav2's parameter file."""
     if isinstance(source, Robot):
         return source
     if isinstance(source, Mapping):
@@ -27,7 +28,8 @@ def load_robot(source: str | os.PathLike[str] | Robot | Mapping[str, Any]) -> Ro
     if not path.suffix and len(path.parts) < 2 and not os.path.exists(path):
         raise NavgymError(f"{unknown_name('robot', os.fspath(source), PRESETS)} Or name a TOML file.")
     try:
-        table = tomllib.loads(read_text(path))
+        text = read_text(path)
+        table = robot_keys(text) if path.suffix.lower() in (".yaml", ".yml") else tomllib.loads(text)
         if table.get("format", FORMAT) != FORMAT:  # before its keys, which may be new ones
             Robot(format=table["format"])
         return build(Robot, {"name": path.stem} | table, "robot")

@@ -16,6 +16,7 @@ MODEL = np.dtype(
     [(name, "i8") for name in ("first_corner", "end_corner", "first_beam", "end_beam")]
     + [(name, "c16") for name in ("mount", "mount_facing")]
     + [(name, "f8") for name in ("rounding", "radius", "first_angle", "angle_step", "range", "noise", "dropout_below")]
+    + [(name, "f8") for name in ("noise_growth", "sweep_time", "age", "odometry_drift")]
 )
 ARC_MODEL = np.dtype([("first_cell", "i8"), ("half_cells", "i8"), ("turn_length", "f8")])
 
@@ -24,6 +25,7 @@ class Models(NamedTuple):
     each: np.ndarray  # MODEL; a beam drops out when a standard normal number is below `dropout_below`
     corners: np.ndarray  # complex
     directions: np.ndarray  # complex: of the lidars' beams, in their own frames
+    rims: np.ndarray  # (models, RIM_POINTS) complex: points round each outline
 
 
 class Arcs(NamedTuple):
@@ -74,8 +76,11 @@ def _models(robots: Sequence[Robot]) -> Models:
         model["rounding"], model["radius"] = robot.rounding, robot.outer_radius
         model["first_angle"], model["angle_step"] = angles[0], angles[1] - angles[0]
         model["range"], model["noise"] = lidar.range, lidar.noise
+        model["noise_growth"], model["odometry_drift"] = lidar.noise_growth, robot.odometry_drift
+        model["sweep_time"], model["age"] = lidar.sweep_time, lidar.age
         model["dropout_below"] = NormalDist().inv_cdf(lidar.dropouts) if lidar.dropouts else -np.inf
-    return Models(each, np.concatenate([robot.corners for robot in robots]), np.concatenate(directions))
+    rims = np.array([robot.rim for robot in robots])
+    return Models(each, np.concatenate([robot.corners for robot in robots]), np.concatenate(directions), rims)
 
 
 @lean_kernel

@@ -35,7 +35,11 @@ def random_robot(rng: np.random.Generator, family: int, number: int) -> Robot:
         range=rng.uniform(3.5, 12),
         noise=rng.uniform(0, 0.012) * (rng.random() < 0.5),
         dropouts=rng.uniform(0, 0.05) * (rng.random() < 0.3),
+        noise_growth=rng.uniform(0, 0.004) * (rng.random() < 0.5),
+        sweep_time=rng.uniform(0.02, 0.15) * fov / 360,
+        age=rng.uniform(0, 0.05),
     )
+    limits["odometry_drift"] = rng.uniform(0, 0.015)
     return Robot(name="random", lidar=lidar, **shape, **limits)
 
 

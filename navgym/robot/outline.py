@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navgym.compiled import lean_kernel
+from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import cross, dot, scaled
 
 
@@ -27,6 +27,14 @@ def gap_to_point(outline: Outline, point: complex) -> float:
         inside ^= (start.imag > 0) != (end.imag > 0) and (cross(start, end) > 0) == (end.imag > 0)
         start = end
     return (-math.sqrt(squared) if inside else math.sqrt(squared)) - outline.rounding
+
+
+@kernel
+def gaps_to_points(outline: Outline, points: np.ndarray) -> np.ndarray:
+    gaps = np.empty(len(points))
+    for index in range(len(points)):
+        gaps[index] = gap_to_point(outline, points[index])
+    return gaps
 
 
 @lean_kernel

@@ -40,6 +40,9 @@ class Lidar:
     range: float = 10.0
     noise: float = 0.0  # the standard deviation of a range
     dropouts: float = 0.0  # the share of beams that give no reading
+    noise_growth: float = 0.0  # more noise, as a share of the range
+    sweep_time: float = 0.0  # seconds from its first beam to its last
+    age: float = 0.0  # and from there until the scan arrives
 
     def __post_init__(self) -> None:
         mount = _numbers(self.mount)
@@ -48,8 +51,10 @@ class Lidar:
         object.__setattr__(self, "mount", (*mount.tolist(), 0.0)[:3])
         if abs(self.mount[2]) > math.tau + 0.01:
             raise NavgymError(f"The yaw of the lidar's mount is in radians, and {self.mount[2]:g} is over a full turn.")
-        for name in ("fov", "range", "noise", "dropouts"):
-            require_positive(f"The lidar's {name}", getattr(self, name), or_zero=name in ("noise", "dropouts"))
+        for name in ("fov", "range", "noise", "dropouts", "noise_growth", "sweep_time", "age"):
+            require_positive(f"The lidar's {name}", getattr(self, name), or_zero=name not in ("fov", "range"))
+        _require_units(self, {"sweep_time": 0.5, "age": 0.5}, "seconds, not milliseconds")
+        _require_units(self, {"noise_growth": 0.1}, "shares, not per cent")
         _require_units(self, MOST_OF_LIDAR, "metres, not millimetres")
         if not 10 <= self.fov <= 360:
             raise NavgymError(f"The lidar's fov is in degrees, from 10 to 360, not {self.fov:g}.")
@@ -80,6 +85,7 @@ class Robot:
     min_turn_radius: float = None  # type: ignore[assignment]
     max_acceleration: float = math.inf
     max_turn_acceleration: float = math.inf
+    odometry_drift: float = 0.0  # the usual share by which its odometry misjudges a move or a turn
     lidar: Any = field(default_factory=Lidar)
     name: str = field(default="robot", compare=False)
     format: int = field(default=FORMAT, repr=False)
@@ -143,11 +149,14 @@ class Robot:
 
     @cached_property
     def rim(self) -> np.ndarray:
-        """Complex points all round the outline."""
+        """RIM_POINTS complex points all round the outline, with its corners among them unless it has very many."""
         if self.footprint is None:
             return self.rounding * np.exp(1j * np.linspace(0, math.tau, RIM_POINTS, endpoint=False))
         ring = shapely.LinearRing(self.footprint)
-        return as_complex(shapely.get_coordinates(ring.segmentize(ring.length / RIM_POINTS)))
+        corners = self.corners if len(self.corners) <= RIM_POINTS // 2 else self.corners[:0]
+        shares = np.linspace(0, 1, RIM_POINTS - len(corners), endpoint=False)
+        between = shapely.line_interpolate_point(ring, shares + shares[1] / 2, normalized=True)
+        return np.concatenate([corners, as_complex(shapely.get_coordinates(between))])
 
     def as_table(self) -> dict[str, Any]:
         """The keys of its file."""
@@ -168,6 +177,8 @@ class Robot:
             require_positive(name, getattr(self, name), or_infinite=True)
         _require_units(self, MOST, "metres, not millimetres")
         _require_units(self, MOST_TURNING, "radians, not degrees")
+        require_positive("odometry_drift", self.odometry_drift, or_zero=True)
+        _require_units(self, {"odometry_drift": 0.2}, "shares, not per cent")
 
     def _check_outline(self) -> None:
         if (self.footprint is None) == (self.radius is None):

@@ -9,11 +9,12 @@ import shapely
 from navgym.errors import NavgymError, require_positive
 from navgym.level.level import Level
 from navgym.scenarios.circles import ManyRobots
-from navgym.sim.case import Case, Draw
+from navgym.sim.case import Case, Draw, Walkers
 from navgym.sim.options import Ignored
 from navgym.sim.placing import BODY_GAP, scatter
 
 Box = tuple[float, float, float, float]
+BYSTANDER_RADIUS = 0.25  # metres
 
 
 @lru_cache(maxsize=8)
@@ -66,6 +67,19 @@ class Passage(ManyRobots):
 class Corridor(Passage):
     """Two groups of ten pass each other in a corridor 3 m wide."""
 
+    bystanders: int = 0  # people who stand in its middle, 2 m apart along it
+
+    def case(self, draw: Draw) -> Case:
+        case = super().case(draw)
+        if self.bystanders not in range(4) or (self.bystanders and self.walkers):
+            raise NavgymError(f"A corridor has walkers or up to 3 bystanders, not {self.bystanders!r}.")
+        if self.bystanders:
+            across = max(self.half_width - BYSTANDER_RADIUS - BODY_GAP, 0.0)
+            along = 2.0 * np.arange(self.bystanders) - self.bystanders + 1
+            places = np.column_stack([along, draw.rng.uniform(-across, across, self.bystanders)])
+            case.walkers = Walkers(starts=places, tours=places[:, None], speeds=0.0, radius=BYSTANDER_RADIUS)
+        return case
+
     def floors(self) -> tuple[Box, ...]:
         return ((-11, -self.half_width, 11, self.half_width),)
 
@@ -88,6 +102,19 @@ class Doorway(Passage):
 
 class Crossroads(Passage):
     """Four groups of five go straight over a crossing of corridors 3 m wide."""
+
+    bystanders: int = 0  # people who stand in its middle, 2 m apart along it
+
+    def case(self, draw: Draw) -> Case:
+        case = super().case(draw)
+        if self.bystanders not in range(4) or (self.bystanders and self.walkers):
+            raise NavgymError(f"A corridor has walkers or up to 3 bystanders, not {self.bystanders!r}.")
+        if self.bystanders:
+            across = max(self.half_width - BYSTANDER_RADIUS - BODY_GAP, 0.0)
+            along = 2.0 * np.arange(self.bystanders) - self.bystanders + 1
+            places = np.column_stack([along, draw.rng.uniform(-across, across, self.bystanders)])
+            case.walkers = Walkers(starts=places, tours=places[:, None], speeds=0.0, radius=BYSTANDER_RADIUS)
+        return case
 
     def floors(self) -> tuple[Box, ...]:
         half = self.half_width

@@ -15,6 +15,7 @@ from navgym.scenarios.crossing import CircleCrossing, DenseCrossing
 from navgym.scenarios.errands import Errands
 from navgym.scenarios.gather import Gather
 from navgym.scenarios.level import OwnLevel
+from navgym.scenarios.moving_obstacles import MovingObstacles
 from navgym.scenarios.obstacles import Obstacles
 from navgym.scenarios.open_crowd import OpenCrowd
 from navgym.scenarios.passages import Corridor, Crossroads, Doorway
@@ -34,6 +35,7 @@ SCENARIOS.add("rooms", Rooms)
 SCENARIOS.add("level", OwnLevel)
 SCENARIOS.add("terrain", Terrain)
 SCENARIOS.add("barn", Barn)
+SCENARIOS.add("moving-obstacles", MovingObstacles)
 SCENARIOS.add("circle-crossing", CircleCrossing)
 SCENARIOS.add("dense-crossing", DenseCrossing)
 SCENARIOS.add("open-crowd", OpenCrowd)

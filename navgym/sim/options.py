@@ -80,6 +80,7 @@ class ScenarioOptions(_Options):
     walkers: int = 0
     walker_controller: str = "orca"
     walkers_see_robot: bool = True
+    legs: bool = True  # whether a robot's lidar sees each walker as two legs, or as a disc
     teammates: str = "orca"  # drives the other robots where an env controls only the first
 
     rewards: dict[str, float] = field(default_factory=dict)  # weights that replace those of `default_rewards`
@@ -135,6 +136,8 @@ class ScenarioOptions(_Options):
             yield Ignored(("turn_rate",), "a holonomic body need not turn; set drive too", unless="drive")
         if not self.walkers and "walkers" not in self.vary:
             yield Ignored(WALKER_OPTIONS, "it has no walkers; set walkers too", unless="walkers")
+        if self.robot is None:
+            yield Ignored(("legs",), "only a robot's lidar sees legs; set robot too", unless="robot")
         if self.robots == 1 and "agents" not in self.vary and self.teammates != "self":
             yield Ignored(("teammates",), "it has one robot", unless="agents")
 

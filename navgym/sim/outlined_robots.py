@@ -37,4 +37,5 @@ class OutlinedRobots:
     ) -> None:
         """Scan from the (W, B) `wanted` robots."""
         reaches = float(self.pool.scenario.range), math.inf if self.scans_far else 0.0
-        self.lidars.scan(ScanRequest(wanted, fresh, visible, noise, counter, normal_numbers(), *reaches))
+        legs = bool(self.pool.scenario.legs)
+        self.lidars.scan(ScanRequest(wanted, fresh, visible, noise, counter, normal_numbers(), *reaches, legs))

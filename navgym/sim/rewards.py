@@ -90,6 +90,13 @@ def jolt(simulation: SimulationState) -> np.ndarray:
     return (simulation.score.jolt / simulation.bodies.max_speed[:, simulation.robots.members]) ** 2
 
 
+def turn_change(simulation: SimulationState) -> np.ndarray:
+    """How far a wheeled body's command to turn differs from the one before, in top turn rates."""
+    bodies, robots = simulation.bodies, simulation.robots.members
+    change = bodies.commands[:, robots, 0, 1] - bodies.commands[:, robots, 1, 1]
+    return np.abs(change) / bodies.max_turn_rate[:, robots] * simulation.robots.drive_kind.turns
+
+
 def trimmed(simulation: SimulationState) -> np.ndarray:
     """With the shield, how far that changed the action."""
     return simulation.trimmed
@@ -154,6 +161,7 @@ for _term in (
     personal_space,
     near_wall,
     jolt,
+    turn_change,
     trimmed,
     intrusion,
     new_ground,

@@ -8,14 +8,13 @@ import numpy as np
 
 from navgym.body.state import Bodies
 from navgym.compiled import kernel, lean_kernel, run_on_cores
-from navgym.geometry import dot, length, scaled, vector_at
+from navgym.geometry import length, vector_at
 from navgym.level.barriers import Barriers
 from navgym.memory import Scans
-from navgym.robot.fleet import Models
-from navgym.robot.surroundings import MOVER_SKIN, Surroundings, lidar_pose
+from navgym.perception.perception import MOVING
 from navgym.sim.pool import CasePool
 from navgym.world.lidar import Beams, beam_angles, cast_on_disc, cast_on_level
-from navgym.world.robot_lidars import RobotLidars
+from navgym.world.robot_lidars import Rig, RobotLidars
 
 BEAMS_A_TURN = 240
 RANGES_OF_FAN = 2.0
@@ -56,14 +55,14 @@ class RobotScanner:
         self.lidars, self.noise, self.case = lidars, noise, case
 
     def scans(self, rows: np.ndarray) -> Iterator[Scans]:
-        bodies, fleet, around = self.lidars.bodies, self.lidars.fleet, self.lidars.around
-        worlds, robots = np.divmod(rows, around.point_count.shape[1])
+        bodies, fleet, rig = self.lidars.bodies, self.lidars.fleet, self.lidars.rig
+        worlds, robots = np.divmod(rows, rig.ranges.shape[1])
         models = bodies.chassis["model"][worlds, robots]
         _, firsts, groups = np.unique(fleet.models.each["first_beam"][models], return_index=True, return_inverse=True)
         for group, first in enumerate(firsts):
             scans = _blank_scans(rows[groups == group], fleet.robots[models[first]].lidar.angles)
             scans.noise[:] = self.noise[self.case[worlds[groups == group]]]
-            _copy(bodies, fleet.models, around, scans)
+            _copy(bodies, rig, scans)
             yield scans
 
 
@@ -93,17 +92,13 @@ def _cast(first: int, end: int, bodies: Bodies, pool: Barriers, lidar: DiscLidar
 
 
 @lean_kernel
-def _copy(bodies: Bodies, models: Models, around: Surroundings, scans: Scans) -> None:
+def _copy(bodies: Bodies, rig: Rig, scans: Scans) -> None:
     for scan in range(len(scans.rows)):
-        world, robot = divmod(scans.rows[scan], around.point_count.shape[1])
-        model, ranges = models.each[bodies.chassis[world, robot].model], scans.ranges[scan]
-        origin, facing = lidar_pose(bodies, world, robot, model)
-        scans.sensor[scan], scans.heading[scan], scans.range[scan] = origin, cmath.phase(facing), model.range
+        world, robot = divmod(scans.rows[scan], rig.ranges.shape[1])
+        model, scanner = rig.models.each[bodies.chassis[world, robot].model], rig.scanners[world, robot]
+        scans.sensor[scan], scans.heading[scan] = scanner.origin, cmath.phase(scanner.facing)
+        scans.range[scan] = model.range
         scans.noise[scan] = length(complex(scans.noise[scan], model.noise))
-        for beam in range(len(ranges)):
-            ranges[beam] = around.ranges[world, robot, beam]
-        for mover in around.movers[world, robot, : around.mover_count[world, robot]]:
-            centre = (mover.centre - origin) * facing.conjugate()
-            for beam in range(len(ranges) if length(mover.velocity) > STILL else 0):
-                apart = scaled(models.directions[model.first_beam + beam], ranges[beam]) - centre
-                scans.moving[scan, beam] |= dot(apart, apart) < (mover.radius + MOVER_SKIN) ** 2
+        for beam in range(scans.ranges.shape[1]):
+            scans.ranges[scan, beam] = rig.ranges[world, robot, beam]
+            scans.moving[scan, beam] = rig.store.hits[scans.rows[scan], beam] == MOVING

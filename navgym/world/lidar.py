@@ -7,11 +7,11 @@ import numpy as np
 
 from navgym.body.state import Bodies
 from navgym.compiled import lean_kernel
-from navgym.geometry import cross, dot, length, vector_at
+from navgym.geometry import cross, dot, length, rough_bearing, vector_at
 from navgym.level.barriers import Barriers
 from navgym.robot.robot import Lidar
 
-BEARING_ERROR = 0.006  # radians, of `_bearing`
+BEARING_ERROR = 0.006  # radians, of `rough_bearing`
 
 
 class Beams(NamedTuple):
@@ -68,8 +68,8 @@ def cast_on_face(start: complex, end: complex, beams: Beams, ranges: np.ndarray)
     area = cross(start, end)
     if area >= 0:
         return
-    right = _bearing(end)
-    width = _bearing(start * end.conjugate())
+    right = rough_bearing(end)
+    width = rough_bearing(start * end.conjugate())
     for lap in range(3):
         for beam in _spanned(right, width, lap, beams):
             way = beams.directions[beam]
@@ -85,7 +85,7 @@ def cast_on_disc(centre: complex, radius: float, beams: Beams, ranges: np.ndarra
         return
     tangent_squared = distance * distance - radius * radius
     half = min(radius / math.sqrt(tangent_squared), math.pi / 2)  # a little over the true angle
-    right = _bearing(centre) - half
+    right = rough_bearing(centre) - half
     for lap in range(3):
         for beam in _spanned(right, 2 * half, lap, beams):
             along = dot(centre, beams.directions[beam])
@@ -99,13 +99,3 @@ def _spanned(right: float, width: float, lap: int, beams: Beams) -> range:
     low = right + (lap - 1) * math.tau - beams.first - BEARING_ERROR
     high, per_step = low + width + 3 * BEARING_ERROR, 1 / beams.step
     return range(max(math.ceil(low * per_step), 0), min(math.floor(high * per_step) + 1, len(beams.directions)))
-
-
-@lean_kernel
-def _bearing(point: complex) -> float:
-    """atan2 within BEARING_ERROR, at a fifth of its cost."""
-    x, y = abs(point.real), abs(point.imag)
-    ratio = min(x, y) / max(x, y, 1e-300)
-    angle = ratio * (math.pi / 4 + 0.273 * (1 - ratio))
-    angle = math.pi / 2 - angle if y > x else angle
-    return math.copysign(math.pi - angle if point.real < 0 else angle, point.imag)

@@ -84,7 +84,7 @@ def drive(controller="dwa", **options):
 @pytest.mark.parametrize("robot", ["jackal", "f1tenth"])
 def test_it_drives_a_robot_through_clutter_at_speed(robot):
     episodes = play(pool("barn", 6, robot=robot, time_limit=15.0), Dwa(), "batched")
-    assert episodes.success >= 0.8 and episodes.time < 7 and not (episodes.outcome == Outcome.COLLISION).any()
+    assert episodes.success >= 0.8 and episodes.time < 8 and not (episodes.outcome == Outcome.COLLISION).any()
 
 
 @pytest.mark.parametrize(

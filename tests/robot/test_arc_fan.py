@@ -86,17 +86,18 @@ def test_a_walker_counts_where_it_will_be(goal, meets):
     simulation = started(
         robot(),
         room(),
-        walkers=Walkers(starts=[(2, -2)], tours=[[goal]], speeds=1.0, radius=0.3),
+        walkers=Walkers(starts=[(2, -2 - np.sign(goal[1]))], tours=[[goal]], speeds=1.0, radius=0.3),
         walkers_see_robot=False,
     )
-    simulation.step(np.zeros((1, 2)))
+    for _ in range(10):
+        simulation.step(np.zeros((1, 2)))
     readings = channels(simulation)
     assert readings[arc_fan.FREE_WAY, 0] == 1 and (readings[arc_fan.PASSING, 0] < 0.3) == meets
 
 
 def test_noise_and_dropouts_are_as_the_file_says():
     clean, noisy = (
-        started(robot(lidar={"beams": 4000, **keys}), room((1, -8, 2, 8))).outlined.lidars.around.ranges[0, 0]
+        started(robot(lidar={"beams": 4000, **keys}), room((1, -8, 2, 8))).outlined.lidars.rig.ranges[0, 0]
         for keys in ({}, {"noise": 0.02, "dropouts": 0.1})
     )
     assert clean[2000] == pytest.approx(1) and clean[0] == np.inf
@@ -104,14 +105,38 @@ def test_noise_and_dropouts_are_as_the_file_says():
     assert np.nanstd(noisy[1500:2500] - clean[1500:2500]) == pytest.approx(0.02, rel=0.1)
 
 
-def test_a_walker_who_leaves_the_view_is_taken_to_go_on_for_two_seconds():
-    walker = Walkers(starts=[(0.55, 1.5)], tours=[[(-7, 1.5)]], speeds=1.0, radius=0.3)
+def test_a_walker_is_estimated_from_its_legs_and_taken_to_go_on_out_of_view():
+    walker = Walkers(starts=[(2.5, 1.5)], tours=[[(-7, 1.5)]], speeds=1.0, radius=0.3)
     simulation = started(robot(lidar={"fov": 180}), room(), walkers=walker, walkers_see_robot=False)
     around, counts = simulation.outlined.lidars.around, []
-    for _ in range(30):
+    for step in range(65):
         simulation.step(np.zeros((1, 2)))
         counts.append(around.mover_count[0, 0])
-        assert not counts[-1] or around.movers[0, 0, 0]["centre"] == pytest.approx(
-            simulation.bodies.position[0, 1] @ [1, 1j]
-        )
-    assert counts == [1] * 24 + [0] * 6
+        if 10 <= step < 35:
+            mover, place = around.movers[0, 0, 0], simulation.bodies.position[0, 1] @ [1, 1j]
+            assert abs(mover["centre"] - place) < 0.4 and abs(mover["velocity"] + 1) < 0.35
+    assert counts[0] == 0 and counts[10:50] == [1] * 40 and counts[-1] == 0
+
+
+def test_a_sweep_that_takes_time_bends_the_scan_but_not_what_the_robot_makes_of_it():
+    own = robot(lidar={"sweep_time": 0.1, "age": 0.05})
+    simulation = started(own, room((2, -8, 3, 8)))
+    for _ in range(3):
+        simulation.step(np.array([[0.0, 1.0]]))
+    lidars, yaw = simulation.outlined.lidars, simulation.bodies.heading[0, 0]
+    raw = lidars.rig.ranges[0, 0] * np.exp(1j * (own.lidar.angles + yaw))
+    points = lidars.around.points[0, 0, : lidars.around.point_count[0, 0]]
+    assert np.abs(raw[np.abs(raw) < 3].real - 2).max() > 0.2
+    assert np.abs(points[np.abs(points) < 3].real - 2).max() < 0.02
+
+
+def test_drifting_odometry_moves_what_the_robot_remembers():
+    def remembered_post(drift):
+        simulation = started(robot(lidar={"fov": 180}, odometry_drift=drift), room(pillars=[(1, 1, 0.1)]))
+        for _ in range(25):
+            simulation.step(np.array([[1.0, 0.0]]))
+        around = simulation.outlined.lidars.around
+        points = around.points[0, 0, : around.point_count[0, 0]]
+        return np.abs(np.abs(points[np.abs(points - (1 + 1j)) < 0.6] - (1 + 1j)) - 0.1).max()
+
+    assert remembered_post(0.0) < 0.005 < 0.02 < remembered_post(0.1)

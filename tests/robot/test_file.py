@@ -19,7 +19,8 @@ KEYS = tomllib.loads(FILE.read_text())
 def test_a_file_of_format_1_opens_whole_and_the_class_takes_its_keys():
     robot = load_robot(FILE)
     assert robot == Robot(**KEYS) == load_robot(robot.as_table())
-    assert robot.as_table() == KEYS | {"name": "robot"}
+    faults = {"noise_growth": 0, "sweep_time": 0, "age": 0}
+    assert robot.as_table() == KEYS | {"name": "robot", "odometry_drift": 0, "lidar": KEYS["lidar"] | faults}
     assert (robot.passing_radius, robot.outer_radius) == pytest.approx((0.22, np.hypot(0.31, 0.22)))
 
 

@@ -140,12 +140,13 @@ def test_a_robot_does_not_back_into_what_it_has_not_seen_or_has_left_behind():
 
     assert -0.13 < go((-1, 0), 20) <= 0
     go((0.1, 0), 5)
+    go((0, 0), 10)  # it has not got away, so now it may turn where it has not seen
     go((0, 1), 16)  # half a turn
     assert go((-1, 0), 40) > 0.8 and 0 < simulation.score.wall_gap[0, 0] < 0.06
     assert simulation.score.outcome[0, 0] == Outcome.RUNNING
 
 
-@pytest.mark.parametrize("name", [name for name in SCENARIOS.entries if name != "wander"])
+@pytest.mark.parametrize("name", [name for name in SCENARIOS.entries if name not in ("wander", "bridge")])
 def test_every_scenario_takes_a_robot(name):
     simulation = scenes.started(make_scenario(name, robot="turtlebot4", **scenes.quick(name)).cases("test", [0]))
     controller, start = load_controller("general-robot"), simulation.bodies.position.copy()

@@ -59,7 +59,9 @@ def test_followers_keep_up_and_rest_while_the_player_does():
 
 def test_errands_go_on_through_narrow_doors_and_are_counted():
     goals = []
-    episodes = played("errands", "general", lambda s: goals.append(s.guidance.tours.goal.copy()), time_limit=90, pause=0)
+    episodes = played(
+        "errands", "general", lambda s: goals.append(s.guidance.tours.goal.copy()), time_limit=90, pause=0
+    )
     changes = (np.diff(goals, axis=0) != 0).any(axis=3).sum(axis=0)
     assert episodes.success == 1 and changes.mean() > 2
     assert episodes.measures["goals_per_minute"] == pytest.approx(changes / 1.5)

@@ -29,6 +29,7 @@ OTHER_VALUES = {
     **{"width": [2.2], "spare": [1.5], "assist": [False], "door": [2], "pause": [1], "particles": [4], "bias": [3]},
     **{"path": [[[-20, -9], [20, -9]]], "joggers": [1], "model": [{"critical_density": 0.1}], "drop_off": [(3, 3)]},
     **{"length": [4], "distance": [25], "spacing": [2.5], "one_way": [True], "mixed": [False]},
+    **{"legs": [True, False], "bystanders": [2], "difficulty": [3]},
     **{"level": ["room.toml"], "reader": [{"y_down": True}], "part": [(3, 3)], "data": ["missing"]},
 }
 # These act only after more steps than are played here, and their own tests show that they do.

@@ -45,6 +45,7 @@ class Dwa(Controller):
     turning: float = 1.0  # a Robot's `heading`: a radian is worth this many of its outer plus its turning radius
     reversing: float = 0.7  # what a metre that a Robot drives backwards is worth
 
+    reads_surroundings = True
     tuning = Tuning(
         {
             "body_margin": (0.02, 0.05, 0.09, 0.14, 0.2, 0.3),

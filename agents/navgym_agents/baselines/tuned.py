@@ -23,6 +23,7 @@ from navgym.sim.code import code_of, code_of_controller
 from navgym.sim.scenario import Scenario
 from navgym.sources import own_code_digest, users_code
 from navgym_agents.baselines import (
+    mppi,  # noqa: F401 (it registers its controller)
     social_force,  # noqa: F401 (it registers its controller)
     tuning,
 )
@@ -47,6 +48,7 @@ class Tuned(Controller):
         self._scenario: Scenario | None = None
         self._controller = bare(make_controller(self.spelt_out_for(None)))
         self.reads = getattr(self._controller, "reads", "state")
+        self.reads_surroundings = getattr(self._controller, "reads_surroundings", False)
 
     def tuned_with(self, switches: Switches) -> "Tuned":
         """It is tuned with the filters that it will have."""
@@ -129,6 +131,6 @@ def _write_cached(name: str, settings: Settings) -> Settings:
 
 
 register_controller(TUNED, Tuned)
-for _name in ("rvo", "hrvo", "orca", "dwa", "social-force"):  # so that `navgym list` shows them
+for _name in ("rvo", "hrvo", "orca", "dwa", "mppi", "social-force"):  # so that `navgym list` shows them
     register_controller(f"{_name}-{TUNED}", _factory := partial(Tuned, _name))
     _factory.__doc__ = f"{_name} with the settings that do best on the scenario's validation cases."

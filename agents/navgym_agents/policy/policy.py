@@ -13,7 +13,7 @@ from navgym_agents.policy.brake import braked
 from navgym_agents.policy.fan_shield import FanShield
 from navgym_agents.policy.networks import Mlp, Network, freeze
 
-TRAINED_FILTERS = ("brake", "shield", "dodge")
+TRAINED_FILTERS = ("brake", "shield", "dodge", "lookahead")
 
 _thread_pools = functools.cache(ThreadpoolController)
 

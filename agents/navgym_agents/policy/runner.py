@@ -13,6 +13,8 @@ from navgym_agents.policy.policy import Policy
 class PolicyRunner(Controller):
     """One user's controller over a shared policy. It also has the policy's members, such as `fan` and `about`."""
 
+    reads_surroundings = True  # on a wheeled robot, and not the bodies and barriers
+
     def __init__(self, policy: Policy) -> None:
         self.policy, self.reads = policy, policy.fan.kind.reads
         self._fits: tuple[object, ...] = ()

@@ -4,16 +4,10 @@ import numpy as np
 import pytest
 
 from navgym.controllers import Controller
-from navgym.robot.surroundings import MOVER
-from navgym_agents.pilot.laser.cleaning import CleanScan
-from navgym_agents.pilot.laser.recent import RecentObstacles
-from navgym_agents.pilot.laser.tracks import followed
-from navgym_agents.pilot.laser.view import PosedScan
 from tests.agents.pilot.laser_robot import BOXY, Floor, Robot, WheeledRobot, box
 from tests.agents.pilot.test_robots import BOTH, Reckless
 
 HALL = box(3, 24, 12)
-ANGLES = np.radians(np.linspace(-135, 135, 271))
 
 
 @BOTH
@@ -36,28 +30,6 @@ def test_a_walker_far_from_its_way_changes_nothing():
     assert "evading" not in driven.statuses and driven.pilot.status == "arrived"
 
 
-@pytest.mark.parametrize(
-    ("centre", "reach", "seconds", "is_kept"),
-    [(-2, 9, 1, True), (-2, 9, 4, False), (2, 1, 1, True), (2, 9, 1, False)],
-    ids=["behind the robot", "for too long", "behind a wall", "seen through"],
-)
-def test_a_mover_goes_on_while_it_is_hidden(centre, reach, seconds, is_kept):
-    track = np.zeros(1, MOVER)
-    track["centre"], track["velocity"], track["radius"] = centre, 0.2j, 0.25
-    tracks = followed(track, track[:0], PosedScan(0j, 0.0, ANGLES, np.full(len(ANGLES), float(reach))), seconds)
-    assert tracks["centre"].tolist() == [centre + 0.2j * seconds] * is_kept
-
-
-@pytest.mark.parametrize(("reach", "kept"), [(0.4, [0.8]), (3.0, [])], ids=["hidden", "seen through"])
-def test_a_corner_close_by_is_remembered_while_something_hides_it(reach, kept):
-    obstacles, nothing = RecentObstacles(10.0, 0.01, lasting=1.0), np.empty(0, complex)
-    view = PosedScan(0j, 0.0, ANGLES, np.full(len(ANGLES), reach))
-    scan = CleanScan(view, np.zeros(len(ANGLES), bool), nothing, range_min=0.05, range_max=8.0)
-    obstacles.update(scan, np.array([0.8 + 0j]), np.zeros(1, bool), 0.0)
-    obstacles.update(scan, nothing, np.zeros(0, bool), 0.1)
-    assert obstacles.places.tolist() == kept
-
-
 @pytest.mark.parametrize(("walkers", "is_taken_over"), [([], True), ([(0.2 + 1.2j, 0.25, 0.4)], False)])
 def test_a_holonomic_robots_controller_drives_the_last_stretch_while_a_walker_is_near(walkers, is_taken_over):
     class Standing(Controller):
@@ -66,3 +38,21 @@ def test_a_holonomic_robots_controller_drives_the_last_stretch_while_a_walker_is
 
     driven = Robot(Standing(), Floor(HALL, walkers)).drive(None, 1).drive(0.4, 1.5)
     assert (abs(driven.place) > 0.2) == is_taken_over
+
+
+def test_it_passes_a_walker_slowly_or_widely():
+    walker = (6 + 0.7j, 0.25, -0.5)
+    driven = WheeledRobot(BOXY, Floor(HALL, [walker]), Reckless()).drive(6, 15, until="arrived")
+    path = np.array(driven.path)
+    beside = np.abs(path - (walker[0] + walker[2] * driven.dt * np.arange(len(path)))).argmin()
+    speeds = np.abs(np.diff(path)) / driven.dt
+    gap = abs(path[beside].imag - walker[0].imag) - 0.25 - 0.22
+    assert (speeds[beside] < 0.6 or gap > 0.35) and speeds.max() > 0.75 and driven.pilot.status == "arrived"
+
+
+def test_it_waits_short_of_a_door_in_which_a_person_stands_and_then_goes_through():
+    walls = [*box(2, 8, 4), (3 - 2j, 3 - 0.45j), (3 + 0.45j, 3 + 2j)]
+    driven = WheeledRobot(BOXY, Floor(walls, [(3 + 0.1j, 0.06), (3 - 0.1j, 0.06)])).drive(5, 25)
+    assert driven.pilot.status == "blocked" and driven.gap > 0.2
+    driven.floor = Floor(walls)
+    assert driven.drive(5, 20, until="arrived").pilot.status == "arrived"

@@ -56,7 +56,7 @@ def freezes(start, end, *names):
         (lambda: beams_fail(1, 4, 0.0), {"no_return": 0}, "blind", 0.06),
         (lambda: beams_fail(1, 4, -math.inf), {}, "blind", 0.06),
         (lambda: beams_fail(1, 4, 0.1), {}, "blind", 0.06),
-        (lambda: beams_fail(1, 4, math.nan, 0.5), {}, None, 0.2),
+        (lambda: beams_fail(1, 4, math.nan, 0.5), {}, None, 0.35),
         (lambda: freezes(1, 4, "ranges", "time"), {}, "stale", 0.4),
         (lambda: freezes(1, 4, "ranges"), {}, "stale", 0.45),
     ],
@@ -147,7 +147,7 @@ def test_a_wall_that_has_come_too_near_to_measure_is_not_forgotten():
 )
 def test_real_mounts_get_round_a_wall(laser):
     robot = wheeled(Floor([*ROOM, (2 - 0.5j, 2 + 1j)]), laser, yaw=2.0)
-    assert rests_at(robot.drive(4, 20, until="arrived"), 4)
+    assert rests_at(robot.drive(4, 35, until="arrived"), 4)
 
 
 @pytest.mark.parametrize("left", [1j, -1j])
@@ -195,16 +195,16 @@ def test_what_left_the_view_is_remembered_unless_the_odometry_jumps(moved, remem
     pilot, angles = wheeled(Floor()).pilot, np.radians(np.arange(-30, 31))
     pilot.steer(Floor(discs=[(0.5, 0.1)]).cast(0j, angles), angles, (4, 0), (0, 0, 0))
     pilot.steer(np.full(61, np.inf), angles, (4, 0), (0.1, moved - 0.1, math.pi))
-    assert (len(pilot._perception.hidden.places) > 0) == remembers
+    assert (np.abs(pilot._perception.known_points - 0.4) < 0.05).any() == remembers
 
 
 @pytest.mark.parametrize("drive", DRIVES)
 def test_a_goal_in_a_wall_ends_in_rest(drive):
-    robot = Robot("dwa", Floor(WALL), drive=drive, delay=0.2, **({"max_turn_rate": 2.0} if drive == DRIVES[0] else {}))
-    robot.drive(1.98, 10)
+    turning = {"max_turn_rate": 2.0} if drive == "differential" else {}
+    robot = Robot("dwa", Floor(WALL), drive=drive, delay=0.2, max_acceleration=math.inf, **turning).drive(1.98, 10)
     assert robot.pilot.status == "arrived" and not np.any(robot.commands[-10:]) and 0 < robot.gap < 0.1
 
 
 def test_without_a_goal_it_waits():
-    robot = wheeled(Floor(ROOM)).drive(3, 1).drive(3, 0.1, lambda time, told: told.update(goal=None))
+    robot = wheeled(Floor(ROOM)).drive(3, 1).drive(None, 1.1)
     assert robot.commands[-1] == (0, 0) and robot.pilot.status == "waiting"

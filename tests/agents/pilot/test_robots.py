@@ -149,8 +149,10 @@ def test_a_walker_is_a_mover_and_is_not_remembered():
     driven = WheeledRobot(BOXY, Floor(discs=[(2 - 1j, 0.25, 1j)])).drive(None, 1)
     around = driven.pilot._base.team.surroundings
     (mover,) = around.movers[0, 0]
-    assert mover.item()[:3] == pytest.approx((2 - 0.1j, 1j, 0.25), abs=0.08) and not around.is_fixed[0, 0, :20].any()
-    assert not len(driven.pilot.remembered)
+    assert mover.item()[:3] == pytest.approx((2 - 0.1j, 1j, 0.25), abs=0.08)
+    is_on_walker = np.abs(around.points[0, 0] - mover["centre"]) < 0.35
+    assert is_on_walker.sum() > 10 and not around.is_fixed[0, 0, is_on_walker].any()
+    assert not len(driven.drive(None, 1).pilot.remembered)
 
 
 def test_noisy_odometry_makes_no_movers_of_fixed_things():
@@ -177,8 +179,7 @@ def test_real_and_simulated_scans_give_the_same_arcs():
 def test_a_holonomic_robot_gets_a_velocity():
     ranges = np.full(360, 5.0)
     holonomic = ScanPilot(robot={"drive": "holonomic", "footprint": BOXY["footprint"], "max_speed": 0.6})
-    ahead, left = holonomic.steer(ranges, None, (0, 3), (0, 0, 0))
-    assert abs(ahead) < 0.1 and 0.4 < left <= 0.6
+    assert holonomic.steer(ranges, None, (0, 3), (0, 0, 0)) == pytest.approx((0, 0.05), abs=0.01)  # gently
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,7 @@
-"""RosPilot on message objects from rosbags, each sent through ROS 2's wire format, and the example node round it."""
+"""RosPilot on message objects from rosbags, each sent through ROS 2's wire format."""
 
 import dataclasses
 import math
-import runpy
-import sys
-from pathlib import Path
-from types import MappingProxyType, SimpleNamespace
-from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
@@ -82,7 +77,7 @@ def command(pilot, now):
 
 
 def moving(drive="differential", to=(4, 0)):
-    pilot = RosPilot(heading_policy(drive), radius=0.2)
+    pilot = RosPilot(heading_policy(drive), radius=0.2, max_acceleration=math.inf)
     pilot.on_goal(goal(*to))
     pilot.on_odometry(odometry(10), 10)
     pilot.on_scan(scan(10), 10)
@@ -162,7 +157,7 @@ def test_stamps_of_zero_are_timed_by_arrival():
 
 
 def test_a_scan_is_paired_with_the_pose_of_its_stamp():
-    pilot = RosPilot(heading_policy(), radius=0.2)
+    pilot = RosPilot(heading_policy(), radius=0.2, max_acceleration=math.inf)
     pilot.on_goal(goal(4, 0))
     for stamp in (10.0, 10.1, 10.2):
         pilot.on_odometry(odometry(stamp, yaw=2 * (stamp - 10), turn_rate=2.0), stamp)
@@ -209,58 +204,6 @@ def test_recorded_messages_are_accepted(shared_data):
     assert np.median(speeds) > 0.3 and command(pilot, now + 1) == (0, 0, 0)
 
 
-class StandInNode:
-    """The little of rclpy's Node that the example uses."""
-
-    parameters = MappingProxyType({})
-
-    def __init__(self, name):
-        self.time, self.callbacks, self.published = 10.0, {}, {}
-
-    def declare_parameter(self, name, value):
-        return SimpleNamespace(value=self.parameters.get(name, value))
-
-    def create_subscription(self, kind, topic, callback, quality):
-        self.callbacks[topic] = callback
-
-    def create_timer(self, period, callback):
-        self.callbacks["timer"] = callback
-
-    def create_publisher(self, kind, topic, quality):
-        return SimpleNamespace(publish=self.published.setdefault(topic, []).append)
-
-    def get_clock(self):
-        return SimpleNamespace(now=lambda: SimpleNamespace(nanoseconds=round(self.time * 1e9)))
-
-
-@pytest.mark.parametrize("parameters", [{}, {"robot": "turtlebot3"}])
-def test_the_example_node_wires_its_topics(parameters, monkeypatch):
-    monkeypatch.setattr(StandInNode, "parameters", parameters)
-    ros = MagicMock(Node=StandInNode, String=STORE.types["std_msgs/msg/String"])
-    ros.Twist = lambda: blank("geometry_msgs/Twist")
-    ros.Buffer().lookup_transform().transform = transform(0, 0, 0)
-    packages = [f"{name}_msgs{part}" for name in ("geometry", "nav", "sensor", "std") for part in ("", ".msg")]
-    for name in ("rclpy", "rclpy.node", "rclpy.qos", "rclpy.signals", "rclpy.time", "tf2_ros", *packages):
-        monkeypatch.setitem(sys.modules, name, ros)
-    nodes = []
-
-    def spin(node):
-        nodes.append(node)
-        node.callbacks["scan"](scan(10))
-        node.callbacks["goal_pose"](goal(4, 0))
-        for node.time in (10.1, 11.0):
-            node.callbacks["odom"](odometry(node.time))
-            node.callbacks["timer"]()
-            node.callbacks["scan"](scan(node.time))
-        raise KeyboardInterrupt
-
-    ros.spin = spin
-    runpy.run_path(str(Path(__file__).parents[3] / "examples" / "ros2_node.py"), run_name="__main__")
-    published = nodes[0].published
-    assert [status.data for status in published["pilot_status"]] == ["stale", "moving"] * 2
-    assert [twist.linear.x > 0 for twist in published["cmd_vel"]] == [False, True, False, True, False]
-
-
 def test_a_scan_from_another_frame_is_not_read_as_the_first_lidars():
     pilot = RosPilot(**OPTIONS)
     pilot.on_odometry(odometry(1), 1)
@@ -268,3 +211,52 @@ def test_a_scan_from_another_frame_is_not_read_as_the_first_lidars():
     pilot.on_scan(scan(1.1), 1.1)
     with pytest.raises(NavgymError, match="'rear_laser', but only the mount of 'laser'"):
         pilot.on_scan(sent(scan(1.2), 1.2, "rear_laser"), 1.2)
+
+
+def frames(**poses):
+    """A lookup over frames that are given by their (x, y, yaw) in odom. They may be changed."""
+
+    def lookup(outer, inner):
+        known = poses | {"odom": (0, 0, 0)}
+        if {outer, inner} - known.keys():
+            return None
+        (x, y, yaw), (inner_x, inner_y, inner_yaw) = known[outer], known[inner]
+        offset = complex(inner_x - x, inner_y - y) * np.exp(-1j * yaw)
+        return transform(offset.real, offset.imag, inner_yaw - yaw)
+
+    return lookup, poses
+
+
+def stepped(pilot, now, x=0.0, child="base_link"):
+    message = odometry(now, x)
+    message.child_frame_id = child
+    pilot.on_odometry(message, now)
+    pilot.on_scan(scan(now), now)
+    return pilot.pilot.route[-1].tolist() if pilot.status(now) == "moving" else pilot.status(now)
+
+
+def test_a_goal_waits_for_its_frame_and_then_stays_fixed_in_it():
+    lookup, poses = frames(base_link=(0, 0, 0), laser=(0, 0, 0))
+    pilot = RosPilot(lookup=lookup, **OPTIONS)
+    pilot.on_goal(goal(3, 0, "/map"))
+    assert stepped(pilot, 1.0) == "no transform"
+    poses["map"] = (1, 0, 0)
+    assert stepped(pilot, 1.1) == pytest.approx([4, 0])
+    poses["map"] = (1, 0.2, 0.1)
+    assert stepped(pilot, 1.2) == pytest.approx([1 + 3 * math.cos(0.1), 0.2 + 3 * math.sin(0.1)])
+
+
+def test_a_goal_in_the_robots_own_frame_does_not_run_ahead_of_it():
+    lookup, poses = frames(base_link=(0, 0, 0), laser=(0, 0, 0))
+    pilot = RosPilot(lookup=lookup, **OPTIONS)
+    pilot.on_goal(goal(2, 0, "base_link"))
+    assert stepped(pilot, 1.0) == pytest.approx([2, 0])
+    poses["base_link"] = poses["laser"] = (0.04, 0, 0)
+    assert stepped(pilot, 1.1, 0.04) == pytest.approx([2, 0])
+
+
+def test_odometry_of_another_frame_on_the_robot_is_carried_to_the_turning_point():
+    lookup, _ = frames(base_link=(0, 0, 0), laser=(0, 0, 0), camera=(0.3, 0, 0))
+    pilot = RosPilot(lookup=lookup, **OPTIONS)
+    pilot.on_goal(goal(0, 0))
+    assert stepped(pilot, 1.0, 0.3, "camera") == "arrived"

@@ -233,7 +233,7 @@ def test_no_output_replaces_the_bag(tmp_path, capsys):
 
 
 def test_it_says_how_to_get_rosbags(tmp_path, capsys, monkeypatch):
-    monkeypatch.setitem(sys.modules, "rosbags.highlevel", None)
+    monkeypatch.setitem(sys.modules, "rosbags", None)
     assert drive(tmp_path / "hall.bag") == 2 and "[bags]" in capsys.readouterr().err
 
 

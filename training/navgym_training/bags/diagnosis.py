@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from navgym.robot import Robot
+from navgym_training.bags.mount_check import better_mount
 from navgym_training.bags.replay import BagReplay, Decision
 
 MOST_LOOKED_AT = 2000  # scans, spread over the bag, whose beams are counted
@@ -66,6 +67,12 @@ def _setup(replay: BagReplay) -> Iterator[str]:
         yield f"By tf, the lidar's mount in {replay.mount.base_frame} is {mount}."
         if given is not None and not _is_same_mount(given, replay.robot):
             yield f"{given} has the mount {list(given.lidar.mount)}. The replay follows tf; mend whichever is wrong."
+    if better := better_mount(bag.scans, replay.poses.at_scans, lidar.mount, lidar.upside_down):
+        found = "[{:z.2f}, {:z.2f}, {:z.2f}]".format(*better[0]) + " and upside down" * better[1]
+        yield (
+            f"The mount disagrees with the odometry: walls seem to move as the robot does. They stand still with about "
+            f"{found}. A mount is [x, y, yaw], so check that no height was given for the yaw."
+        )
     if replay.poses.source is None:
         yield "There is no odometry, so the robot is taken to stand still. If it moved, fixed things seem to move."
     else:
@@ -142,7 +149,12 @@ def _own_returns(replay: BagReplay, points: np.ndarray) -> Iterator[str]:
 def _stamps(replay: BagReplay) -> Iterator[str]:
     scans, timeout = replay.bag.scans, replay.pilot.timeout
     recorded, stamps = np.array([scan[:2] for scan in scans]).T
-    steps, waits = np.diff(stamps[stamps > 0]), np.diff(recorded)
+    steps, waits = np.diff(stamps[stamps > 0]), np.diff(replay.times)
+    if replay.is_simulated:
+        yield (
+            f"The stamps' clock runs at {np.ptp(stamps) / np.ptp(recorded):.2f} of the recorder's speed, as a "
+            "simulator's does, so the replay keeps time by the stamps. Run the node with use_sim_time:=true."
+        )
     faults = {"are 0": stamps <= 0, "repeat the one before": steps == 0, "go back in time": steps < 0}
     for name, found in faults.items():
         if found.any():

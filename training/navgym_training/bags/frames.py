@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from navgym.errors import NavgymError, unknown_name
-from navgym_agents.pilot.laser.ros import MOST_TILT
+from navgym_agents.pilot.ros.messages import MOST_TILT
 from navgym_training.bags.reading import Bag, Link
 
 BASE_FRAMES = ("base_link", "base_footprint")

@@ -1,7 +1,6 @@
 """The scans, odometry and transforms of a ROS 1 or ROS 2 bag."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navgym.errors import NavgymError, unknown_name
-from navgym.files import letter_case_hint, note_input
+from navgym_agents.pilot.ros.messages import stamp_of, time_increment_of
+from navgym_training.bags.opening import OpenBag, opened
 
 SCAN, ODOMETRY = "sensor_msgs/msg/LaserScan", "nav_msgs/msg/Odometry"
 TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -26,6 +26,7 @@ class RecordedScan(NamedTuple):
     angle_step: float
     range_min: float
     range_max: float
+    time_increment: float | None
 
     @property
     def angles(self) -> np.ndarray:
@@ -59,37 +60,15 @@ class Bag:
 
 
 def read_bag(path: Path, selection: Selection) -> Bag:
-    """`path` is a ROS 1 .bag, or a ROS 2 bag's folder or one of its files."""
-    try:
-        from rosbags.highlevel import AnyReader
-        from rosbags.typesys import Stores, get_typestore
-    except ImportError:
-        raise NavgymError('Reading bags needs the rosbags package: pip install ".[bags]" in the clone.') from None
-    if not os.path.exists(path):
-        raise NavgymError(f"There is no bag {path}.{letter_case_hint(path)}")
-    path = path.parent if path.name == "metadata.yaml" else path
-    is_bag = (path / "metadata.yaml").is_file() or (path.is_file() and path.suffix in (".bag", ".db3", ".mcap"))
-    if not is_bag:
-        raise NavgymError(f"{path} is no bag. Name a .bag, .db3 or .mcap file, or a folder that has a metadata.yaml.")
-    for file in path.iterdir() if path.is_dir() else [path]:
-        note_input(file)
-    try:
-        with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_HUMBLE)) as reader:
-            bag = _read(reader, selection)
-    except (NavgymError, PermissionError):
-        raise
-    except Exception as error:  # damage surfaces from rosbags, sqlite, struct and each decompressor
-        mend = "rosbag reindex" if path.suffix == ".bag" else "ros2 bag reindex"
-        raise NavgymError(
-            f"The bag {path} is damaged ({str(error).rstrip('.')[:200] or type(error).__name__}). "
-            f"If its recording was cut short, `{mend}` may mend it."
-        ) from None
+    with opened(path) as source:
+        bag = _read(source, selection)
     if not bag.scans:
         raise NavgymError(f"The topic {bag.topic} has no scans within --start and --duration.")
     return bag
 
 
-def _read(reader: Any, selection: Selection) -> Bag:
+def _read(source: OpenBag, selection: Selection) -> Bag:
+    reader = source.reader
     links = [link for link in reader.connections if link.msgcount]
     topic = _chosen(links, SCAN, selection.topic, "--topic")
     if topic is None:
@@ -106,9 +85,9 @@ def _read(reader: Any, selection: Selection) -> Bag:
             break
         if link.msgtype == SCAN:
             if 0 <= late <= selection.duration:
-                _add_scan(bag, reader.deserialize(data, SCAN), recorded)
+                _add_scan(bag, source.deserialize(data, SCAN), recorded)
         elif late >= -LEAD_IN or link.topic.endswith("tf_static"):
-            _add_poses(bag, reader.deserialize(data, link.msgtype), recorded)
+            _add_poses(bag, source.deserialize(data, link.msgtype), recorded)
     return bag
 
 
@@ -132,7 +111,7 @@ def _add_scan(bag: Bag, message: Any, recorded: float) -> None:
     with np.errstate(invalid="ignore"):  # some drivers send signalling NaNs
         ranges = np.where(np.isnan(message.ranges), np.float32(np.nan), message.ranges)
     numbers = message.angle_min, message.angle_increment, message.range_min, message.range_max
-    bag.scans.append(RecordedScan(recorded, _stamp(message), ranges, *numbers))
+    bag.scans.append(RecordedScan(recorded, stamp_of(message), ranges, *numbers, time_increment_of(message)))
     bag.frame = message.header.frame_id.lstrip("/")
     _check_count(len(bag.scans))
 
@@ -150,9 +129,5 @@ def _add_poses(bag: Bag, message: Any, recorded: float) -> None:
 
 def _sample(recorded: float, message: Any, place: Any, turn: Any) -> list[tuple[float, ...]]:
     """One sample, or none if it is no pose."""
-    sample = (recorded, _stamp(message), place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w)
+    sample = (recorded, stamp_of(message), place.x, place.y, place.z, turn.x, turn.y, turn.z, turn.w)
     return [sample] if math.isfinite(sum(sample)) and 0.9 < math.hypot(*sample[5:]) < 1.1 else []
-
-
-def _stamp(message: Any) -> float:
-    return message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec

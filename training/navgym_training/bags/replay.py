@@ -24,6 +24,7 @@ PLAIN_ROBOT = Robot(
 PILOT_OPTIONS = ("no_return", "noise", "timeout", "margin", "tolerance", "velocities", "memory")
 AHEAD = 3.0  # metres to the goal, unless one is given
 USUAL_PERIOD, PERIODS = 0.1, (0.005, 2.0)  # seconds
+DRIFT = 0.1  # seconds, between the first and the last third of a bag
 COLUMNS = ("time", "stamp", "x", "y", "yaw", "goal_x", "goal_y", "speed", "left", "turn_rate", "status", "movers")
 
 
@@ -63,6 +64,8 @@ class BagReplay:
         self.usual = next(scan for scan in usable if len(scan.ranges) == beams)
         self.robot = self._fitted(robot or PLAIN_ROBOT)
         recorded, stamps = np.array([scan[:2] for scan in bag.scans]).T
+        self.is_simulated = _runs_apart(recorded, stamps)
+        self.times = recorded = stamps if self.is_simulated else recorded  # of the scans' arrivals
         self.period = float(np.clip(np.median(np.diff(recorded)), *PERIODS)) if len(recorded) > 1 else USUAL_PERIOD
         self.lateness = float(np.median((recorded - stamps)[stamps > 0])) if (stamps > 0).any() else 0.0
         self.controller = controller or POLICIES[self.robot.drive_kind]
@@ -74,14 +77,17 @@ class BagReplay:
     def decisions(self) -> Iterator[Decision]:
         """The pilot is as it was after each, until the next is asked for."""
         self.pilot.reset()
-        for scan, fault, pose, goal in zip(self.bag.scans, self.faults, self.poses.at_scans, self._goals, strict=True):
+        each = zip(self.bag.scans, self.faults, self.poses.at_scans, self._goals, self.times.tolist(), strict=True)
+        for scan, fault, pose, goal, arrival in each:
             time = scan.recorded - self.bag.began
             if fault:
                 yield Decision(time, scan, pose, goal, 0j, 0.0, "refused", np.empty((0, 5)))
                 continue
             scan = _resampled(scan, len(self.usual.ranges))
-            limits = {"range_min": scan.range_min, "range_max": scan.range_max}
-            times = {"time": scan.stamp, "now": scan.recorded - self.lateness}  # the recorder's clock may be another
+            limits: dict[str, Any] = {
+                name: getattr(scan, name) for name in ("range_min", "range_max", "time_increment")
+            }
+            times = {"time": scan.stamp, "now": arrival - self.lateness}  # the recorder's clock may be another
             first, second = self.pilot.steer(scan.ranges, scan.angles, (goal.real, goal.imag), pose, **limits, **times)
             way, turn = (complex(first, second), 0.0) if self.robot.drive == "holonomic" else (complex(first), second)
             is_stalled = self.pilot.status == "blocked" and (way or turn)  # as the recorded robot does not obey
@@ -121,6 +127,14 @@ def commands_csv(decisions: list[Decision]) -> str:
     return text.getvalue()
 
 
+def _runs_apart(recorded: np.ndarray, stamps: np.ndarray) -> bool:
+    """Whether the stamps are from a clock of another speed than the recorder's, as a simulator's is."""
+    if len(stamps) < 3 or not (stamps[0] > 0 and (np.diff(stamps) > 0).all()):
+        return False
+    early, *_, late = (np.median(part) for part in np.array_split(recorded - stamps, 3))
+    return bool(abs(late - early) > DRIFT)
+
+
 def _fault(scan: RecordedScan) -> str | None:
     """Why a pilot would refuse the scan."""
     try:
@@ -135,7 +149,8 @@ def _resampled(scan: RecordedScan, beams: int) -> RecordedScan:
     if len(scan.ranges) == beams:
         return scan
     nearest = np.linspace(0, len(scan.ranges) - 1, beams)
-    return scan._replace(ranges=scan.ranges[nearest.round().astype(int)], angle_step=scan.angle_step * nearest[1])
+    ranges, tick = scan.ranges[nearest.round().astype(int)], scan.time_increment and scan.time_increment * nearest[1]
+    return scan._replace(ranges=ranges, angle_step=scan.angle_step * nearest[1], time_increment=tick)
 
 
 def _goals_along(poses: np.ndarray) -> list[complex]:

@@ -19,6 +19,7 @@ COMMANDS = {
     "play": "watch controllers side by side, in a window or a GIF",
     "map": "summarise a level file, and draw its navmesh and a path",
     "drive": "replay a ROS bag's scans through ScanPilot, and diagnose them",
+    "ros": "drive a robot as a ROS 2 node",
     "export": "write a policy as one file: JavaScript, C, a playground page or ONNX",
     "record": "save a controller's episodes as a Minari dataset",
     "sweep": "train and score over seeds and a grid of settings",

@@ -97,6 +97,14 @@ def add_drive(parser: argparse.ArgumentParser) -> None:
     _allow_negative_points(parser)
 
 
+def add_ros(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--robot", help="a preset, a TOML file or Nav2's parameter file (default: a round one)")
+    parser.add_argument("-c", "--controller", help="named as in `eval` (default: the shipped policy that suits it)")
+    parser.add_argument(
+        "--ros-args", nargs=argparse.REMAINDER, default=[], help="all that follows is for ROS, as in -p max_speed:=0.3"
+    )
+
+
 def _allow_negative_points(parser: argparse.ArgumentParser) -> None:
     """Before Python 3.14, argparse takes -2,3 for an option."""
     parser._negative_number_matcher = re.compile(r"-\.?\d")

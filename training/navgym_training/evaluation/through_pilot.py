@@ -176,15 +176,17 @@ class ScanningRobots:
     def steer(self, commands: np.ndarray) -> None:
         """Write a twist, or else a velocity in the world's frame, for each robot whose episode still runs."""
         simulation, world, lidar = self._simulation, self._world, self._lidar
-        bodies, around = simulation.bodies, simulation.robots.surroundings
-        assert around is not None
-        angles = -lidar.angles if lidar.upside_down else lidar.angles
+        bodies, turns = simulation.bodies, simulation.robots.drive_kind.turns
+        assert simulation.outlined is not None
+        angles, late = -lidar.angles if lidar.upside_down else lidar.angles, lidar.age + lidar.sweep_time
         for robot, pilot in enumerate(self._pilots):
             if not bodies.active[world, robot]:
                 continue
             yaw, goal = yaw_of(bodies, world, robot), simulation.guidance.tours.goal[world, robot]
-            ranges = around.ranges[world, robot, : len(angles)]
-            command = complex(*pilot.steer(ranges, angles, goal, (*bodies.position[world, robot], yaw)))
-            if not simulation.robots.drive_kind.turns:
+            position = bodies.position[world, robot] - late * bodies.velocity[world, robot]
+            pose = (*position, yaw - late * bodies.turn_rate[world, robot] * turns)
+            ranges, tick = simulation.outlined.lidars.rig.ranges[world, robot], lidar.sweep_time / (len(angles) - 1)
+            command = complex(*pilot.steer(ranges[: len(angles)], angles, goal, pose, time_increment=tick))
+            if not turns:
                 command *= cmath.rect(1.0, yaw)
             commands[robot] = command.real, command.imag

@@ -12,8 +12,12 @@ IMPLEMENTATION = "#if defined(NAVGYM_IMPLEMENTATION) && !defined(NG_IMPLEMENTED)
 def c_header(runner: Filtered) -> str:
     sensing = ("member", "view", "observation", runner.network.kind, "policy")
     steering = ("arrival", "guard", "joint_step", "dodge", "shield", "crowd", "bot")
-    header, *basics = source_parts("c", "header.h", "geometry.c", "layers.c")
-    code = source_parts("c", *(f"{name}.c" for name in (*sensing, *steering)))
+    tracing = ("queries", "ground", "tracing", "survey", "trace_bot")
+    header, basics = (
+        "".join(source_parts("c", "header.h", "trace_header.h")),
+        source_parts("c", "geometry.c", "layers.c"),
+    )
+    code = source_parts("c", *(f"{name}.c" for name in (*sensing, *steering, *tracing)))
     parts = [header, f"#define NAVGYM_FORMAT {FORMAT}\n", IMPLEMENTATION, *basics, _settings(runner), *_weights(runner)]
     return "\n".join([*parts, *code, "#endif /* NAVGYM_IMPLEMENTATION */\n"])
 

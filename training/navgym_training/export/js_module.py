@@ -13,7 +13,8 @@ from navgym_training.export.standalone import FORMAT, number_lines, only_body, s
 def js_module(runner: Filtered) -> str:
     sensing = ("geometry", "input", "member", "view", "observation", runner.network.kind, "policy")
     steering = ("arrival", "guard", "joint_step", "dodge", "shield", "party", "crowd", "bot")
-    header, *code = source_parts("js", *(f"{name}.js" for name in ("header", *sensing, *steering)))
+    tracing = ("queries", "ground", "tracing", "survey", "trace_bot")
+    header, *code = source_parts("js", *(f"{name}.js" for name in ("header", *sensing, *steering, *tracing)))
     start = f"export const FORMAT = {FORMAT};\nconst POLICY = trainedPolicy();\n"
     weights = "// Generated from the policy. A layer's weights go row after row, one row for each output.\n\n"
     weights += f"function trainedPolicy() {{\n  return {_literal(_policy(runner), '  ')};\n}}\n"

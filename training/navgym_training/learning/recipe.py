@@ -61,6 +61,7 @@ class LearnerSettings:
     brake: bool = False  # shorten each step that the fan shows to be blocked, in training and in the policy
     shield: bool = False  # train with the shield, and save the policy as one that has it
     dodge: bool = False  # and with its dodge, without which the policy learns better to keep clear by itself
+    lookahead: bool = False  # the same for a wheeled robot
     levels: int = 1000  # prebuilt levels, shared among the parts of the mix
     curriculum: float = 2.0  # a case that keeps failing is drawn this many times more often, besides once
     validations: int = 10
@@ -87,8 +88,8 @@ class LearnerSettings:
             raise NavgymError("A run needs a length: set learner.steps or learner.minutes.")
         if not (0 < self.gamma <= 1 and 0 <= self.gae_lambda <= 1 and -10 <= self.log_std <= 2):
             raise NavgymError("learner.gamma and gae_lambda must be from 0 to 1, and log_std from -10 to 2.")
-        if self.dodge and not self.shield:
-            raise NavgymError("learner.dodge is a part of the shield; set learner.shield=true too.")
+        if (self.dodge or self.lookahead) and not self.shield:
+            raise NavgymError("learner.dodge and learner.lookahead come with the shield; set learner.shield=true too.")
         if self.batch < 2 or self.envs * self.rollout < 2:
             raise NavgymError("learner.batch, and learner.envs times learner.rollout, must be 2 or more.")
         if not self.hidden or not all(type(width) is int and 0 < width <= 8192 for width in self.hidden):

@@ -1,5 +1,6 @@
 """The filter that ends a robot's trip. Training ends before the goal, so no policy has learned to stop on it."""
 
+import cmath
 import math
 
 import numpy as np
@@ -8,6 +9,7 @@ from navgym.body.wheels import stoppable
 from navgym.filters import Filter, Situation
 from navgym.planning.goal import is_at_goal
 from navgym.planning.progress import NEW_TRIP, ProgressChecker, restart, watch_way
+from navgym.robot.outline import gaps_to_points
 from navgym.status import ALIGNING, ARRIVED, BLOCKED, MOVING
 from navgym_agents.pilot.laser.base import Base
 from navgym_agents.pilot.laser.manoeuvres import Alignment, Approach, Finish
@@ -46,14 +48,15 @@ class Arrival(Filter):
 
     def _decide(self, wanted: Command) -> tuple[Command, int]:
         perception, goal, course = self._perception, self._router.goal, self._router.course
-        now = Finish(perception.state, goal.end, perception.reaction_time)
+        now = Finish(perception.state, goal.end, perception.reaction_time, self._sight.has_turning_room)
         is_there = course.is_last_leg and self._has_reached(goal.end)
         if is_there or self._is_aligning(goal.end):
             return self._align(now, goal.heading)
 
-        if course.open_way < self._base.outline.radius + BESIDE:
+        room = course.open_way - self._base.outline.radius - BESIDE
+        if room < self._base.tolerance / 2:
             return STOP, BLOCKED
-        wanted = self._stoppable(wanted, course.open_way) if course.open_way < math.inf else wanted
+        wanted = self._stoppable(wanted, room) if room < math.inf else wanted
 
         has_given_up = self._watch_progress(goal.end, course.remaining)
         is_shunting = self._approach is not None and self._approach.is_shunting
@@ -99,17 +102,21 @@ class Arrival(Filter):
         return watch_way(GIVING_UP, self._progress, remaining, elapsed)
 
     def _is_beside_taken_goal(self) -> bool:
-        radius = self._base.outline.radius + self._base.margin
-        room = np.abs(self._perception.points - self._router.goal.end).min(initial=np.inf)
-        is_near = self._router.course.remaining < radius + BESIDE + self._base.tolerance
-        return bool(is_near and room < radius + GIVING_UP.distance)
+        """Whether the outline has no room on the goal. A person who stands there will leave, so that does not count."""
+        base, perception, goal = self._base, self._perception, self._router.goal.end
+        if self._router.course.remaining > base.outline.radius + base.margin + BESIDE + base.tolerance:
+            return False
+        if (np.abs(perception.bodies["centre"] - goal) < perception.bodies["radius"] + base.outline.radius).any():
+            return False
+        points = (perception.known_points - goal) * cmath.rect(1.0, -perception.state.heading)
+        return bool(gaps_to_points(base.outline, points).min(initial=np.inf) < base.margin + GIVING_UP.distance)
 
     def _approaching(self, now: Finish) -> Command | None:
         """The command for the last stretch; None while the controller should drive."""
         time, approach = self._perception.clock.time, self._approach
         reach = self._base.outline.radius + APPROACH
-        if self._is_approaching:
-            reach += 2 * self._base.mobility.turn_radius  # room for a car to shunt
+        if self._is_approaching or (approach is not None and approach.comes_round):
+            reach += 2 * self._base.mobility.turn_radius  # room for a car to shunt, or to come round
         is_last_stretch = self._router.course.is_direct and abs(now.offset) < reach
         self._is_approaching = is_last_stretch and time >= self._paused_until and not self._must_avoid_mover(now)
         if not self._is_approaching:
@@ -118,7 +125,7 @@ class Arrival(Filter):
             return None
         for _ in range(2):
             command = self._straight_to(now) if approach is None else approach.command(now)
-            if command is None or self._sight.allows(command):
+            if self._sight.allows(command):
                 return command
             if self._is_beside_taken_goal() and not (approach and approach.is_shunting):
                 return STOP
@@ -132,7 +139,7 @@ class Arrival(Filter):
         """Only a holonomic robot's controller must. A wheeled robot has the lookahead after this filter."""
         if self._base.wheels is not None:
             return False
-        movers = self._perception.movers(now.state.position, 0.0)
+        movers = self._perception.bodies[self._perception.bodies["velocity"] != 0]
         gaps = np.abs(movers["centre"] - now.state.position) - movers["radius"] - self._base.outline.radius
         return bool((gaps < MOVER_NEAR).any())
 

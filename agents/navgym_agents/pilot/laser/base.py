@@ -29,6 +29,9 @@ class Base(Protocol):
     def show(self, perception: ScanPerception) -> None:
         """Put the robot in its team's world, among all that it knows of."""
 
+    def limit_speed(self, speed: float) -> None:
+        """Have the controller and the filters plan with this top speed, if it is below the robot's own."""
+
     def aim(self, goal: complex, waypoint: complex, remaining: float) -> None: ...
 
     def command_of(self, actions: np.ndarray) -> Command: ...

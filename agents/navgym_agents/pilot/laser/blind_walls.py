@@ -1,12 +1,11 @@
 """Where walls probably go on behind a robot that has just started. Its tail would swing into them as it turned."""
 
 import cmath
-import math
 
 import numpy as np
 
 from navgym.robot.outline import Outline, gap_to_point
-from navgym_agents.pilot.laser.view import PosedScan, widest_gap
+from navgym_agents.pilot.laser.view import PosedScan
 
 STRETCHES = (0.4, 0.2, 0.1)  # metres of wall from which its direction is taken
 STRAIGHT = 0.02  # metres
@@ -17,8 +16,6 @@ LEAST_GAP = 0.025  # metres from the outline
 
 def continued_walls(view: PosedScan, centre: complex, outline: Outline) -> np.ndarray:
     """Points that carry on the straight surfaces at both edges of the view, as far as they pass near the robot."""
-    if view.angles[-1] - view.angles[0] + widest_gap(view.angles) > math.tau:
-        return np.empty(0, complex)
     hits, last = np.flatnonzero(np.isfinite(view.ranges)), len(view.ranges) - 1
     places, inverse = [], cmath.rect(1.0, -view.heading)
     for beams, edge in ((hits, 0), (hits[::-1], last)):

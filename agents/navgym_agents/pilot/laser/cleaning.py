@@ -26,7 +26,8 @@ SAME_PLACE = 0.01  # metres, besides noise and the spread of the beams
 YAW_ERROR = 0.15  # of the angle turned between two scans, as scan and pose are never quite simultaneous
 
 SURELY_IN_RANGE = 0.8  # of range_max
-VANISHED = 0.1  # of the beams; a lone walker who leaves the view fills fewer
+VANISHED = 4  # returns of fixed things
+LONGEST_SWEEP = 1.0  # seconds
 
 
 class Mount(NamedTuple):
@@ -47,6 +48,7 @@ class Readings(NamedTuple):
     angles: np.ndarray
     range_min: float
     range_max: float
+    time_increment: float | None = None  # seconds from one beam to the next, if the driver says
 
 
 class CleanScan(NamedTuple):
@@ -55,6 +57,7 @@ class CleanScan(NamedTuple):
     own_points: np.ndarray
     range_min: float
     range_max: float
+    delays: tuple[float, float] | None = None  # seconds from the pose to the first and the last of these beams
 
 
 def as_mount(mount: Any, upside_down: Any) -> Mount:
@@ -69,7 +72,7 @@ def as_mount(mount: Any, upside_down: Any) -> Mount:
     return Mount(complex(x, y), yaw, bool(upside_down))
 
 
-def as_readings(ranges: Any, angles: Any, range_min: float, range_max: float) -> Readings:
+def as_readings(ranges: Any, angles: Any, range_min: float, range_max: float, time_increment: Any = None) -> Readings:
     require_positive("range_min", range_min, or_zero=True)
     require_positive("range_max", range_max, or_infinite=True)
     if range_min >= range_max:
@@ -83,7 +86,10 @@ def as_readings(ranges: Any, angles: Any, range_min: float, range_max: float) ->
         )
     if not np.abs(angles).max() <= 2 * math.tau:
         raise NavgymError("angles must be finite and in radians: angle_min + i * angle_increment.")
-    return Readings(np.where(np.isnan(ranges), np.nan, ranges), angles, float(range_min), float(range_max))
+    if time_increment is not None and not abs(as_numbers(time_increment).sum()) * len(ranges) <= LONGEST_SWEEP:
+        raise NavgymError(f"time_increment must be the seconds from one beam to the next, not {time_increment!r}.")
+    limits = float(range_min), float(range_max)
+    return Readings(np.where(np.isnan(ranges), np.nan, ranges), angles, *limits, time_increment)
 
 
 def check_length(ranges: Any, robot: Robot) -> None:
@@ -130,24 +136,27 @@ class ScanCleaner:
         own_points = view.points(own)
         ranges[own] = np.nan
         ranges[self._speckle(view)] = np.nan
-        if np.isfinite(ranges).any():
-            self._last_returns = view.points(np.isfinite(ranges))
-        elif self._have_walls_vanished(view, readings.range_max):
-            ranges[:] = np.nan
-        else:  # a sensor that has failed gives just the same
-            ranges[guessed_free] = np.nan
-        return CleanScan(view, own, own_points, readings.range_min, readings.range_max)
+        if not np.isfinite(ranges).any():  # a sensor that has failed gives just the same
+            ranges[guessed_free | self._have_walls_vanished(view, readings.range_max)] = np.nan
+        tick = readings.time_increment
+        delays = None if tick is None else (float(tick * order[0]), float(tick * order[-1]))
+        return CleanScan(view, own, own_points, readings.range_min, readings.range_max, delays)
+
+    def expect(self, view: PosedScan, is_fixed: np.ndarray) -> None:
+        """Take note of which returns of the last clean scan should come again."""
+        if np.isfinite(view.ranges).any():
+            self._last_returns = view.points(np.isfinite(view.ranges) & is_fixed)
 
     def _have_walls_vanished(self, view: PosedScan, range_max: float) -> bool:
         """Whether a scan without returns should have had many. Some drivers send only +inf for a failed lidar."""
         offsets = (self._last_returns - view.sensor) * cmath.rect(1.0, -view.heading)
         bearings = view.angles[0] + (np.angle(offsets) - view.angles[0]) % math.tau
         is_due = (np.abs(offsets) < SURELY_IN_RANGE * range_max) & (bearings <= view.angles[-1])
-        return bool(np.count_nonzero(is_due) > VANISHED * len(view.angles))
+        return bool(np.count_nonzero(is_due) >= VANISHED)
 
     def _interpreted(self, readings: Readings) -> tuple[np.ndarray, np.ndarray]:
         """The ranges of a View, and which of them are free only by `no_return`."""
-        raw, angles, range_min, range_max = readings
+        raw, angles, range_min, range_max, _ = readings
         with np.errstate(over="ignore"):
             single = raw.astype(np.float32)  # as in a message, so that a limit equals a reading of it
             guessed_free = np.isin(single, self._no_return.astype(np.float32)) & ~np.isposinf(raw)

@@ -37,6 +37,13 @@ class ScanClock:
             return max(waited, self._now - self._stamp)
         return waited
 
+    def time_of(self, stamp: Any) -> float:
+        """That of another lidar's scan: by its stamp if stamps work, and else just after the last call."""
+        stamp = _as_seconds("time", stamp)
+        if not (stamp and self._stamp and self._stamps_work):
+            return self.time + self._dt
+        return self._stamped_at + stamp - self._stamp
+
     def repeats(self, ranges: np.ndarray) -> bool:
         return np.array_equal(ranges, self._ranges, equal_nan=True)
 

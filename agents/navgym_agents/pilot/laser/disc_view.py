@@ -11,6 +11,8 @@ from navgym.errors import NavgymError, require_choice
 from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
+from navgym_agents.pilot.laser.pillars import POINT, Showing, shorten_blind, show
+from navgym_agents.pilot.laser.seen_space import ANGLES
 from navgym_agents.pilot.local_worlds import BOT
 
 MARGIN = 0.05  # metres at the controller's scale, since a scan is noisy and has gaps
@@ -20,7 +22,8 @@ LEAST_CLEARANCE = 0.01  # metres
 class DiscView:
     """The attributes and arguments are in real metres."""
 
-    def __init__(self, controller: Any, settings: DiscSettings) -> None:
+    def __init__(self, controller: Any, settings: DiscSettings, core: np.ndarray = POINT) -> None:
+        """`core` is as for `Showing`, in the robot's frame."""
         if getattr(controller, "drive", None) == "wheeled":
             raise NavgymError(
                 f"{getattr(controller, 'name', controller)} is for a differential or car-like robot, such as "
@@ -37,6 +40,7 @@ class DiscView:
         self.max_acceleration = float(self.team.bodies.max_acceleration[0, BOT] * bots.scale)
         self.clearance = max(float(bots.margin[0] * bots.scale) / 2, LEAST_CLEARANCE)
         self.tolerance = float(bots.tolerance[0] * bots.scale)
+        self._core = core
         self._perception: ScanPerception | None = None
 
     def reset(self) -> None:
@@ -50,7 +54,8 @@ class DiscView:
         bodies.velocity[0, BOT] = velocity.real, velocity.imag
         bodies.heading[0, BOT] = state.heading
         bodies.turn_rate[0, BOT] = state.turn_rate
-        perception.reader.show(self.bots.worlds, perception.hidden.places, perception.motion.delay or 0.0, self.scale)
+        core = self._core * cmath.rect(1.0, state.heading)
+        show(self.bots.worlds, Showing(perception.around, perception.spread, self.scale, core))
         self._perception = perception
 
     def aim(self, goal: complex, waypoint: complex, remaining: float) -> None:
@@ -69,5 +74,8 @@ class DiscView:
         scan = team.fan.scan(BOT, np.ones((1, 1), bool), np.zeros_like(team.distances))
         if self._perception is not None:
             with self.bots.controller.telling(team):
-                self._perception.reader.sweep_known(self.bots.worlds, scan)
+                self.bots.worlds.sweep(scan)
+            shorten_blind(
+                scan, ANGLES, self._perception.seen.known[None], team.heading - self._perception.actual.heading
+            )
         return scan.distances[0, 0] * self.scale

@@ -21,6 +21,7 @@ class Finish(NamedTuple):
     state: RobotState  # when the command takes effect
     goal: complex
     reaction_time: float
+    has_room: bool  # to turn round
 
     @property
     def offset(self) -> complex:
@@ -61,24 +62,32 @@ class Approach:
     def is_shunting(self) -> bool:
         return self._backing != 0
 
-    def command(self, now: Finish) -> Command | None:
-        """None if the controller should drive."""
+    @property
+    def comes_round(self) -> bool:
+        """Whether this is a car without reverse."""
+        return bool(self._wheels.min_turn_radius) and not self._wheels.max_reverse_speed
+
+    def command(self, now: Finish) -> Command:
         wheels, offset = self._wheels, now.offset
         distance = max(abs(offset), 1e-9)
         curvature, way = 2 * offset.imag / distance**2, math.copysign(1.0, offset.real)
         speed = speed_for(wheels, way * max(distance - self._tolerance / 2, 0.0), now.reaction_time)
+        if self.comes_round:
+            return self._come_round(offset, speed, curvature)
         if wheels.min_turn_radius:
             return self._circle(offset, now.state.heading) or self._steer(offset, speed, curvature)
-        may_back = wheels.max_reverse_speed and distance < OVERSHOOT * self._tolerance
+        may_back = wheels.max_reverse_speed and (not now.has_room or distance < OVERSHOOT * self._tolerance)
         if abs(cmath.phase(offset * (way if may_back else 1.0))) > TURN_FIRST:
             return Command(0j, turn_rate_for(wheels, cmath.phase(offset), now.reaction_time))
         return along_arc(wheels, speed, curvature)
 
     def try_otherwise(self, refused: Command, now: Finish) -> None:
         """A car backs away in the other direction, or circles to see the ground behind it."""
+        if self.comes_round or not self._wheels.min_turn_radius:
+            return
         if self._backing:
             self._backing = -self._backing
-        elif refused.velocity.real < 0 and self._wheels.min_turn_radius:
+        elif refused.velocity.real < 0:
             self._looking_from = now.state.heading
 
     def _circle(self, offset: complex, heading: float) -> Command | None:
@@ -88,15 +97,28 @@ class Approach:
         speed = min(2 * SHUNTING_SPEED, self._wheels.max_speed)
         return along_arc(self._wheels, speed, math.copysign(math.inf, offset.imag))
 
-    def _steer(self, offset: complex, speed: float, curvature: float) -> Command | None:
-        wheels, radius = self._wheels, self._wheels.min_turn_radius
-        inside = radius - abs(offset - math.copysign(radius, offset.imag) * 1j)  # the goal, of the turning circle
+    def _depth_in_circle(self, offset: complex) -> float:
+        """How far inside its turning circle the goal lies."""
+        radius = self._wheels.min_turn_radius
+        return radius - abs(offset - math.copysign(radius, offset.imag) * 1j)
+
+    def _come_round(self, offset: complex, speed: float, curvature: float) -> Command:
+        """It drives on until the goal has left its turning circle, and then turns until it faces the goal."""
+        depth = self._depth_in_circle(offset)
+        self._backing = float(depth > (-self._tolerance if self._backing else self._tolerance / 2))
+        if self._backing:
+            return along_arc(self._wheels, self._wheels.max_speed, 0.0)
+        if abs(cmath.phase(offset)) > TURN_FIRST:
+            speed = speed if offset.real > 0 else self._wheels.max_speed
+            return along_arc(self._wheels, speed, math.copysign(math.inf, offset.imag))
+        return along_arc(self._wheels, speed, curvature)
+
+    def _steer(self, offset: complex, speed: float, curvature: float) -> Command:
+        wheels, radius, inside = self._wheels, self._wheels.min_turn_radius, self._depth_in_circle(offset)
         if abs(curvature) * radius < TIGHTEST:
             self._backing = 0.0
         elif inside > self._tolerance / 2 and not self._backing:
             self._backing = -math.copysign(1.0, offset.real)
-        if not wheels.max_reverse_speed and (self._backing or offset.real < 0):
-            return None
         if self._backing:
             away = self._backing * min(SHUNTING_SPEED, wheels.max_speed, wheels.max_reverse_speed)
             # It steers to the goal's side while it nears the goal, so that strokes to and fro add up.

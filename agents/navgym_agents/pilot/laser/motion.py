@@ -9,7 +9,9 @@ import numpy as np
 DELAYS = np.linspace(0.0, 0.8, 33)  # seconds; those that are tried
 EVIDENCE = 1.0  # seconds of full-scale disagreement between the delays that make older evidence fade
 EXPLAINED = 0.3  # the least share of the motion that the commands must account for
+OBEYED = 0.93  # and the share above which they foretell it better than the odometry does
 PREDICTION_STEPS = 8
+SWEEP = 0.1  # seconds
 
 
 class Command(NamedTuple):
@@ -80,6 +82,18 @@ class MotionModel:
         headings = self.state.heading + np.cumsum(moves[:, 2])
         shift = (moves[:, 0] + 1j * moves[:, 1]) @ np.exp(1j * (headings - moves[:, 2] / 2))
         return RobotState(self.state.position + complex(shift), float(headings[-1]), *self._expected)
+
+    def just_after(self) -> Command:
+        """How the robot moved on from the last pose, while its lidar swept."""
+        if self.state is None:
+            return STOP
+        if (delay := self.delay) is None or self._errors.min() > (1 - OBEYED) * self._motion:
+            return Command(self.state.velocity, self.state.turn_rate)
+        if delay < SWEEP / 2:
+            return self._expected
+        end = min(SWEEP - delay, 0.0)
+        ahead, left, turn_rate = np.diff(self._total_at(np.array([-delay, end])), axis=0)[0] / (end + delay)
+        return Command(complex(ahead, left), float(turn_rate))
 
     def _record(self, step: float) -> None:
         """Times count back from now."""

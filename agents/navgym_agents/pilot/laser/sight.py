@@ -8,11 +8,12 @@ import numpy as np
 
 from navgym.filters import Filter, Shield, Situation
 from navgym.filters.outline_shield import LADDER
+from navgym.perception.perception import START_PATIENCE
 from navgym.status import ALIGNING, ARRIVED, BLOCKED, CREEPING, EVADING, GOAL_OUT_OF_VIEW, LOOKING, UNKNOWN_AHEAD
 from navgym_agents.pilot.laser.base import Base
 from navgym_agents.pilot.laser.motion import STOP, Command
 from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.laser.recent import START_ROOM
+from navgym_agents.pilot.laser.seen_space import START_ROOM
 from navgym_agents.pilot.laser.wheeled_base import WheeledBase
 
 CREEP = 0.1  # metres a second
@@ -49,6 +50,11 @@ class SightFilter(Filter):
             situation.status[0] = verdict.status
         return actions if verdict.command == command else self._base.actions_for(verdict.command)
 
+    @property
+    def has_turning_room(self) -> bool:
+        nearest = np.abs(self._perception.points - self._perception.state.position).min(initial=np.inf)
+        return bool(nearest > self._radius + TURNING_ROOM)
+
     def allows(self, command: Command) -> bool:
         """Whether the shield and this filter would let the robot go this way, if only at a creep."""
         share = CREEP / max(abs(command.velocity), abs(command.turn_rate) * self._radius, CREEP)
@@ -84,6 +90,13 @@ class WheeledSight(SightFilter):
     def reset(self, mask: np.ndarray) -> None:
         self._looking_at: complex | None = None
         self._next_look = -math.inf
+        self._start: complex | None = None
+        self._held_for = 0.0
+
+    def __call__(self, actions: np.ndarray, situation: Situation) -> np.ndarray:
+        if situation.status[0] != ARRIVED:
+            self._watch_start()
+        return super().__call__(actions, situation)
 
     def _check(self, command: Command, situation: Situation) -> Verdict:
         is_ahead_in_view = self._perception.seen.in_view(0.0)
@@ -104,6 +117,15 @@ class WheeledSight(SightFilter):
             return self._back_over_unseen(command)
         return self._creep(command) if self._is_car else self._turn_to_see(command, unseen)
 
+    def _watch_start(self) -> None:
+        """A robot sees the ground that its tail will swing over by driving on a little. If it cannot, it may turn."""
+        position = self._perception.actual.position
+        self._start = position if self._start is None else self._start
+        if abs(position - self._start) < self._radius:
+            self._held_for += self._perception.period
+            if self._held_for > START_PATIENCE + self._radius / self._base.mobility.max_speed:
+                self._perception.withdraw_supposed()
+
     def _is_in_sight(self, command: Command) -> bool:
         return self._first_unseen(command, ever=self._is_car) is None
 
@@ -116,8 +138,7 @@ class WheeledSight(SightFilter):
 
     def _back_over_unseen(self, command: Command) -> Verdict:
         perception = self._perception
-        room = np.abs(perception.points - perception.state.position).min(initial=np.inf) - self._radius
-        can_turn = not self._is_car and room > TURNING_ROOM
+        can_turn = not self._is_car and self.has_turning_room
         verdict = Verdict(STOP, UNKNOWN_AHEAD) if can_turn else self._creep(command)
         if verdict.command == STOP:
             self._base.forbid_reversing(perception.clock.time + REVERSING_PAUSE)

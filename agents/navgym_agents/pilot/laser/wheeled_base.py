@@ -14,13 +14,11 @@ from navgym.errors import require_positive
 from navgym.memory import Mobility
 from navgym.robot import Robot
 from navgym.robot.fleet import Fleet
-from navgym.robot.surroundings import MOVER, Surroundings
+from navgym.robot.surroundings import MOVER
 from navgym.world.fan import Fan
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.motion import STOP, Command
-from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.laser.reader import NO_POINTS
-from navgym_agents.pilot.laser.tracks import followed
+from navgym_agents.pilot.laser.perception import NO_POINTS, ScanPerception, surroundings_of, with_points
 from navgym_agents.pilot.laser.wheeled_controllers import ToldOfDisc, ToldOfRobot, fan_for
 from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 
@@ -58,8 +56,7 @@ class WheeledBase:
         self.controller: Any = self._told
 
     def reset(self) -> None:
-        self._tracks, self._tracked_at = np.empty(0, MOVER), 0.0
-        self.team.surroundings = _surroundings(NO_POINTS, self._tracks)
+        self.team.surroundings = surroundings_of(NO_POINTS, np.empty(0, bool), np.empty(0, MOVER))
         self._told.forget()
         self.send(STOP)
 
@@ -77,15 +74,17 @@ class WheeledBase:
         bodies.turn_rate[0, BOT] = turn_rate
         self.team.extra_steps = math.ceil(perception.reaction_time / STEP - 1e-6) - 1
 
-        movers, time = perception.movers(state.position, perception.motion.delay or 0.0), perception.clock.time
-        self._tracks = followed(self._tracks, movers, perception.reader.view(0), time - self._tracked_at)
-        self._tracked_at = time
-        unseen = NO_POINTS
+        around = perception.around
         if wheels.max_reverse_speed:
             unseen = perception.seen.unseen_behind(state.position, state.heading, not wheels.min_turn_radius)
-        self.team.surroundings = around = _surroundings(np.concatenate([perception.points, unseen]), self._tracks)
-        around.is_fixed[0, 0, : len(perception.visible)] = perception.is_still
-        self._told.show(perception, movers, unseen)
+            around = with_points(around, unseen)
+        self.team.surroundings = around
+        self._told.show(perception)
+
+    def limit_speed(self, speed: float) -> None:
+        bodies, robot = self.team.bodies, self._robot
+        bodies.max_speed[0, BOT] = min(speed, robot.max_speed)
+        bodies.chassis["max_reverse_speed"][0, BOT] = min(speed, robot.max_reverse_speed)
 
     def aim(self, goal: complex, waypoint: complex, remaining: float) -> None:
         self._worlds.aim(np.array([goal]), np.array([waypoint]), np.array([remaining]))
@@ -123,15 +122,3 @@ def _padded(robot: Robot, margin: float) -> Robot:
         return dataclasses.replace(robot, radius=robot.rounding + margin)
     outline = shapely.Polygon(robot.footprint).buffer(margin, join_style="mitre")
     return dataclasses.replace(robot, footprint=outline.exterior.coords[:])
-
-
-def _surroundings(points: np.ndarray, movers: np.ndarray) -> Surroundings:
-    """With all points fixed, and without the ranges, which only a simulation reads."""
-    return Surroundings(
-        ranges=np.empty((1, 1, 0)),
-        points=points[None, None],
-        is_fixed=np.ones((1, 1, len(points)), bool),
-        point_count=np.full((1, 1), len(points)),
-        movers=movers[None, None],
-        mover_count=np.full((1, 1), len(movers)),
-    )

@@ -13,12 +13,11 @@ from navgym.body.wheels import Wheels
 from navgym.controllers import Controller, Team
 from navgym.errors import NavgymError
 from navgym.robot import Robot, arc_fan
-from navgym.robot.surroundings import MOST_MOVERS, MOVER, coast_movers, lidar_pose
 from navgym.world.fan import Fan
-from navgym_agents.baselines.dwa import Dwa
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
+from navgym_agents.pilot.laser.pillars import Showing, show
 from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 from navgym_agents.policy.runner import PolicyRunner
 
@@ -51,25 +50,18 @@ class ToldOfRobot(Controller):
         self.forget()
 
     def forget(self) -> None:
-        self._movers, self._latency, self._time = np.empty(0, MOVER), 0.0, 0.0
+        self._latency = self._time = 0.0
         self.reverses_from = -math.inf
 
     def reset(self, mask: np.ndarray) -> None:
         self._controller.reset(mask)
 
-    def show(self, perception: ScanPerception, movers: np.ndarray, unseen: np.ndarray) -> None:
-        team = self._worlds.team
-        assert team.fleet is not None
-        model = team.fleet.models.each[0]
-        hidden = coast_movers(
-            self._movers, *lidar_pose(team.bodies, 0, BOT, model), float(model["first_angle"]), self._dt
-        )
-        self._movers = np.concatenate([movers, self._movers[:hidden]])[:MOST_MOVERS]
+    def show(self, perception: ScanPerception) -> None:
         self._latency = max(perception.reaction_time - self._step[0], 0.0)
         self._time = perception.clock.time
-        if not isinstance(self._controller, PolicyRunner | Dwa):  # those read the surroundings
-            remembered = np.concatenate([perception.hidden.places, unseen])
-            perception.reader.show(self._worlds, remembered, perception.motion.delay or 0.0)
+        around = self._worlds.team.surroundings
+        if around is not None and not getattr(self._controller, "reads_surroundings", False):
+            show(self._worlds, Showing(around, perception.spread, 1.0))
 
     def act(self, team: Team) -> np.ndarray:
         with self._telling(team):
@@ -86,19 +78,15 @@ class ToldOfRobot(Controller):
 
     @contextmanager
     def _telling(self, team: Team) -> Iterator[None]:
-        real, around = team.bodies, team.surroundings
-        assert around is not None
+        real = team.bodies
         chassis = real.chassis.copy()
         if self._time < self.reverses_from:
             chassis["max_reverse_speed"] = 0.0
         team.bodies = real._replace(dt=self._step, latency=np.full(real.latency.shape, self._latency), chassis=chassis)
-        team.surroundings = around._replace(
-            movers=self._movers[None, None], mover_count=np.full((1, 1), len(self._movers))
-        )
         try:
             yield
         finally:
-            team.bodies, team.surroundings = real, around
+            team.bodies = real
 
 
 class ToldOfDisc(Controller):
@@ -118,7 +106,7 @@ class ToldOfDisc(Controller):
     def reset(self, mask: np.ndarray) -> None:
         self._view.bots.controller.reset(mask)
 
-    def show(self, perception: ScanPerception, movers: np.ndarray, unseen: np.ndarray) -> None:
+    def show(self, perception: ScanPerception) -> None:
         self._view.show(perception)
 
     def act(self, team: Team) -> np.ndarray:

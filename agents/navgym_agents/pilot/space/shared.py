@@ -9,11 +9,11 @@ import numpy as np
 import pymunk
 
 from navgym.navmesh import NavMesh
+from navgym_agents.pilot.roster import SharedRecords
 from navgym_agents.pilot.space.fixed_shapes import FixedShapes
 from navgym_agents.pilot.space.piloted import PilotedBodies
 from navgym_agents.pilot.space.planner import Planner
 from navgym_agents.pilot.space.reader import ShapeCache
-from navgym_agents.pilot.space.roster import SharedRecords
 
 
 class SharedSpace:

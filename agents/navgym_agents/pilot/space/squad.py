@@ -19,9 +19,9 @@ from navgym.status import ARRIVED, BLOCKED, STATUSES
 from navgym_agents.pilot.arguments import as_goals
 from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
 from navgym_agents.pilot.local_worlds import BOT
+from navgym_agents.pilot.roster import PilotRoster, Standing
 from navgym_agents.pilot.space.levels import as_segments
 from navgym_agents.pilot.space.perception import SpacePerception
-from navgym_agents.pilot.space.roster import PilotRoster, Standing
 from navgym_agents.pilot.space.router import Marks
 from navgym_agents.pilot.space.shared import SharedSpace
 from navgym_agents.pilot.space.wayfinding import Wayfinder, Ways

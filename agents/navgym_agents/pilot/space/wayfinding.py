@@ -13,10 +13,10 @@ from navgym.level.barriers import compile_level
 from navgym.navmesh import NavMesh
 from navgym.navmesh.navigator import Navigator
 from navgym_agents.pilot.disc_bots import DiscBots
+from navgym_agents.pilot.roster import PilotRoster
 from navgym_agents.pilot.space.jams import find_rethinkers
 from navgym_agents.pilot.space.levels import compare
 from navgym_agents.pilot.space.perception import SpacePerception
-from navgym_agents.pilot.space.roster import PilotRoster
 from navgym_agents.pilot.space.router import Marks, SpaceRouter
 from navgym_agents.pilot.space.routes import PlannedRoutes
 from navgym_agents.pilot.space.shared import SharedSpace

@@ -14,14 +14,16 @@
  *     navgym_vec velocities[1];
  *     navgym_crowd_steer(&crowd, (navgym_crowd_scene){.bots = orders, .bot_count = 1}, velocities);
  *
- * A navgym_crowd steers all bots in one call, and a navgym_bot steers one. The units are your own, and y may point
- * down. Nothing is allocated and nothing is global, so there is nothing to free, and each thread may steer its own.
+ * A navgym_crowd steers all bots in one call, and a navgym_bot steers one. A navgym_trace_bot walks a 3D level by your
+ * engine's own queries. The units are your own, and y may point down.
+ * Nothing is allocated and nothing is global, so there is nothing to free, and each thread may steer its own.
  */
 #ifndef NAVGYM_BOT_H
 #define NAVGYM_BOT_H
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,7 +37,7 @@ typedef enum {
     NAVGYM_MOVING,
     NAVGYM_ARRIVED, /* as near to its goal as it can get */
     NAVGYM_BLOCKED, /* it gets nowhere until a way opens */
-    NAVGYM_WAITING  /* only in a crowd: it makes way, or queues */
+    NAVGYM_WAITING  /* in a crowd, it makes way or queues; with traces, it is still looking round */
 } navgym_status;
 
 /* Only radius and max_speed are needed. Any other that is 0 gets its default. */
@@ -195,7 +197,3 @@ bool navgym_init(navgym_bot *bot, navgym_options options);
 navgym_vec navgym_steer(navgym_bot *bot, navgym_scene scene);
 void navgym_reset(navgym_bot *bot);
 
-#ifdef __cplusplus
-}
-#endif
-#endif /* NAVGYM_BOT_H */

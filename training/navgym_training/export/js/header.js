@@ -6,4 +6,5 @@
 //   const velocities = crowd.steer({ bots: [{ position, velocity, goal }], segments, discs });
 //
 // A point is [x, y], a segment [x1, y1, x2, y2] and a disc [x, y, radius, vx, vy]. The units are your own, and y may
-// point down. A `Crowd` steers all bots in one call, and a `Bot` steers one. The two classes describe every argument.
+// point down. A `Crowd` steers all bots in one call, and a `Bot` steers one. A `TraceBot` walks a 3D level by your
+// engine's own queries. The classes describe every argument.

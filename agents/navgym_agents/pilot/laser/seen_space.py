@@ -1,4 +1,4 @@
-"""What recent scans have shown close by: obstacles that have left the view, and space that was seen to be free."""
+"""Which ground recent scans have shown to be free."""
 
 import cmath
 import math
@@ -10,17 +10,11 @@ from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import length
 from navgym.robot.outline import Outline, gap_to_point
 from navgym_agents.pilot.laser.cleaning import CleanScan
-from navgym_agents.pilot.laser.view import beam_spread, near_any, room_behind, widest_gap
+from navgym_agents.pilot.laser.view import widest_gap
 
-REACH = 3.0  # metres within which obstacles are remembered
-MAX_POINTS = 2000
-CELL = 0.01  # metres; one point is remembered in each
-THINNEST = 0.01  # metres; a leg this thin is remembered while beams may be passing on both sides of it
-SHADOW = 0.02  # metres behind a nearer surface from which a point is out of sight
-THIN_MISSES = 2.0  # the hits that it should have had before it is forgotten
-POINT = np.dtype([("place", "c16"), ("time", "f8"), ("misses_left", "f8")])
-
+MOST_LIDARS = 4
 BEARINGS = 720
+ANGLES = np.arange(BEARINGS) * math.tau / BEARINGS
 KEPT_SCANS = 128
 KEEP_TURN, KEEP_TIME = 0.15, 0.5  # radians and seconds after which one more scan is kept
 WIDEST_SHADOW = math.radians(20)  # of a part of the robot, which is taken to hide nothing
@@ -32,59 +26,20 @@ BEHIND = np.exp(1j * math.tau * BEHIND_BEARINGS / BEARINGS)
 BEHIND_STEP, BEHIND_STEPS = 0.08, 14  # metres each, outwards from the outline
 
 
-class RecentObstacles:
-    """Points of fixed things that the newest scan says nothing about."""
-
-    def __init__(self, lifetime: float, noise: float, lasting: float = 0.0) -> None:
-        """Those within `lasting` of the sensor are kept beyond their `lifetime`, and while something hides them."""
-        self._lifetime, self._noise, self._lasting = lifetime, noise, lasting
-        self._hidden, self._visible = np.empty(0, POINT), np.empty(0, POINT)
-
-    @property
-    def places(self) -> np.ndarray:
-        return self._hidden["place"]
-
-    def suppose(self, places: np.ndarray, time: float) -> None:
-        """Take something to be at these places, until beams say otherwise."""
-        self._hidden = np.append(self._hidden, np.array([(place, time, 0.0) for place in places], POINT))
-
-    def update(self, scan: CleanScan, places: np.ndarray, thin: np.ndarray, time: float) -> None:
-        """`places` are the scan's points that stand still, and `thin` says which belong to a thin thing."""
-        view, old = scan.beams, np.concatenate([self._visible, self._hidden])
-        distance = np.abs(old["place"] - view.sensor)
-        too_near = distance < scan.range_min + 4 * self._noise
-        least = room_behind(view, old["place"].copy())[0]
-        is_shadowed = (distance < self._lasting) & (least < -SHADOW - 4 * self._noise)
-        covered = ~np.isnan(least) & ~too_near & ~is_shadowed
-        old["time"][too_near] = time  # some drivers report what is too near as no return
-        old["time"][distance < self._lasting] = time
-        spread = beam_spread(view.angles)
-        old["misses_left"] -= covered * THINNEST / np.maximum(distance * spread, THINNEST)
-        old = old[(old["misses_left"] >= 0) & (distance < REACH) & (time - old["time"] < self._lifetime)]
-        if len(scan.own_points) and len(old):
-            old = old[~near_any(old["place"].copy(), scan.own_points, np.full(len(old), 4 * self._noise))]
-        cells = np.round(old["place"] / CELL)
-        old = old[np.unique(cells, return_index=True)[1]]
-        self._hidden = old[np.argsort(np.abs(old["place"] - view.sensor))[:MAX_POINTS]]
-
-        self._visible = np.empty(len(places), POINT)
-        self._visible["place"], self._visible["time"], self._visible["misses_left"] = places, time, thin * THIN_MISSES
-
-
 class KeptScans(NamedTuple):
-    """A ring of scans, each as the free range along evenly spread bearings."""
+    """For each lidar a ring of scans, each as the free range along evenly spread bearings."""
 
     centre: np.ndarray  # of the robot
     room: np.ndarray  # the radius about it that is free without being seen
     sensor: np.ndarray
     heading: np.ndarray
     time: np.ndarray
-    free: np.ndarray  # (scans, BEARINGS); NaN where nothing is known
+    free: np.ndarray  # (lidars, scans, BEARINGS); NaN where nothing is known
 
 
 class SeenQuery(NamedTuple):
     scans: KeptScans
-    newest: int
+    newest: np.ndarray
     since: float
     outline: Outline
     is_strict: bool  # unseen ground is free only where the outline has stood
@@ -97,25 +52,27 @@ class SeenSpace:
         """With `keeps_old`, no scan is dropped while the robot stands, so that it can back out the way it came."""
         self._outline, self._radius, self._lifetime, self._slack = outline, outline.radius, lifetime, 3 * noise
         self._keep_time = FOR_EVER if keeps_old else KEEP_TIME
+        shape = (MOST_LIDARS, KEPT_SCANS)
         self._scans = KeptScans(
-            centre=np.zeros(KEPT_SCANS, complex),
-            room=np.zeros(KEPT_SCANS),
-            sensor=np.zeros(KEPT_SCANS, complex),
-            heading=np.zeros(KEPT_SCANS),
-            time=np.full(KEPT_SCANS, -np.inf),
-            free=np.zeros((KEPT_SCANS, BEARINGS), np.float32),
+            centre=np.zeros(shape, complex),
+            room=np.zeros(shape),
+            sensor=np.zeros(shape, complex),
+            heading=np.zeros(shape),
+            time=np.full(shape, -np.inf),
+            free=np.zeros((*shape, BEARINGS), np.float32),
         )
-        self._newest, self._known_at = 0, np.full(BEARINGS, -np.inf)
+        self._newest, self._time = np.zeros(MOST_LIDARS, np.int64), -np.inf
+        self._known_at, self._is_blind = np.full(BEARINGS, -np.inf), np.zeros(MOST_LIDARS, bool)
         self._start: complex | None = None
 
-    def update(self, scan: CleanScan, centre: complex, time: float) -> None:
-        scans, view, newest = self._scans, scan.beams, self._newest
+    def update(self, lidar: int, scan: CleanScan, centre: complex, time: float) -> None:
+        scans, view, newest = KeptScans(*(each[lidar] for each in self._scans)), scan.beams, self._newest[lidar]
         if (
             abs(scans.centre[newest] - scans.centre[newest - 1]) > self._radius / 2
             or abs(math.remainder(scans.heading[newest] - scans.heading[newest - 1], math.tau)) > KEEP_TURN
             or scans.time[newest] > scans.time[newest - 1] + self._keep_time
         ):
-            self._newest = newest = (newest + 1) % KEPT_SCANS
+            self._newest[lidar] = newest = (newest + 1) % KEPT_SCANS
         self._start = centre if self._start is None else self._start
         at_start = abs(centre - self._start) < START_ROOM
         scans.centre[newest] = self._start if at_start else centre
@@ -123,7 +80,8 @@ class SeenSpace:
         scans.sensor[newest], scans.heading[newest], scans.time[newest] = view.sensor, view.heading, time
         _resample(scan, scans.free[newest])
         scans.free[newest] += self._slack
-        self._known_at[~np.isnan(scans.free[newest])] = time
+        is_known = ~np.isnan(scans.free[newest])
+        self._known_at[is_known], self._is_blind[lidar], self._time = time, not is_known.any(), max(self._time, time)
 
     def start_at(self, centre: complex) -> None:
         """Take the ground right round this place to be free, as that round the first pose is."""
@@ -131,12 +89,17 @@ class SeenSpace:
 
     @property
     def is_blind(self) -> bool:
-        """Whether the newest scan shows nothing at all."""
-        return bool(np.isnan(self._scans.free[self._newest]).all())
+        """Whether the newest scan of some lidar shows nothing at all."""
+        return bool(self._is_blind.any())
+
+    @property
+    def known(self) -> np.ndarray:
+        """Which of the ANGLES of the robot's frame a sensor reports on."""
+        return self._known_at >= self._time - DROPOUT_TIME
 
     def in_view(self, bearing: float) -> bool:
         """Whether the sensor reports on this direction of the robot's frame."""
-        return bool(self._known_at[_bearing_index(bearing)] >= self._scans.time[self._newest] - DROPOUT_TIME)
+        return bool(self._known_at[_bearing_index(bearing)] >= self._time - DROPOUT_TIME)
 
     def first_unseen(self, places: np.ndarray, *, ever: bool = False, reversing: bool = False) -> complex | None:
         """With `ever`, old scans count too. For `reversing`, the room to turn round in does not."""
@@ -145,11 +108,11 @@ class SeenSpace:
 
     def unseen_behind(self, centre: complex, heading: float, turns: bool) -> np.ndarray:
         """Where space that was never seen begins behind the robot. One that `turns` on the spot is left room to."""
-        ways = BEHIND[self._known_at[BEHIND_BEARINGS] < self._scans.time[self._newest] - DROPOUT_TIME]
+        ways = BEHIND[self._known_at[BEHIND_BEARINGS] < self._time - DROPOUT_TIME]
         return _edge_of_seen(self._query(ever=True, reversing=True), centre, cmath.rect(1.0, heading), ways, turns)
 
     def _query(self, ever: bool, reversing: bool) -> SeenQuery:
-        since = self._scans.time[self._newest] - (FOR_EVER if ever else self._lifetime)
+        since = self._time - (FOR_EVER if ever else self._lifetime)
         return SeenQuery(self._scans, self._newest, since, self._outline, reversing)
 
 
@@ -206,13 +169,21 @@ def _edge_of_seen(query: SeenQuery, centre: complex, facing: complex, ways: np.n
 
 @lean_kernel
 def _was_seen(query: SeenQuery, place: complex) -> bool:
+    for lidar in range(len(query.newest)):  # noqa: SIM110 (a kernel takes no generator)
+        if _was_seen_by(query, lidar, place):
+            return True
+    return False
+
+
+@lean_kernel
+def _was_seen_by(query: SeenQuery, lidar: int, place: complex) -> bool:
     scans = query.scans
     for age in range(KEPT_SCANS):
-        scan = (query.newest - age) % KEPT_SCANS
+        scan = (lidar, (query.newest[lidar] - age) % KEPT_SCANS)
         if scans.time[scan] < query.since:
             return False
         offset, apart = place - scans.sensor[scan], place - scans.centre[scan]
-        free = scans.free[scan, _bearing_index(math.atan2(offset.imag, offset.real) - scans.heading[scan])]
+        free = scans.free[scan][_bearing_index(math.atan2(offset.imag, offset.real) - scans.heading[scan])]
         if length(offset) <= free:
             return True
         if length(apart) <= scans.room[scan] + 1e-3:
