@@ -88,7 +88,7 @@ function trip(path, tally) {
     const [vx, , vz] = bot.steer(scene);
     tally.calls++;
     tally.queries += bot.queries;
-    if (bot.status === "arrived" && apart(feet(), goal) < 2 * BODY.radius) return "arrived";
+    if (apart(feet(), goal) < BODY.radius) return "arrived";
     for (let frame = 0; frame < FRAMES; frame++) {
       falling += (20 * DT) / FRAMES;
       walker.computeColliderMovement(body, vector([vx, -falling, vz].map((speed) => (speed * DT) / FRAMES)));
