@@ -10,7 +10,7 @@ from navgym.level.formats import load_level, save_level
 from navgym.level.level import Level, Region
 from navgym.navmesh import NavMesh
 from navgym.robot import Robot, load_robot
-from navgym.sim.case import Case
+from navgym.sim.case import Case, Walkers
 from navgym.sim.observations import register_observation
 from navgym.sim.rewards import register_reward
 from navgym.sim.scenario import Scenario
@@ -36,6 +36,7 @@ __all__ = [
     "Scenario",
     "Task",
     "Team",
+    "Walkers",
     "World",
     "load_level",
     "load_robot",

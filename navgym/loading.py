@@ -14,6 +14,7 @@ from navgym.pipeline import Filtered, Switches, own_filters, switches_of
 
 POLICY_FILE = "policy-file"  # a path is short for policy-file:path=PATH
 TUNED = "tuned"  # NAME-tuned is short for tuned:controller=NAME
+SCAN = "scan"  # it wraps the controller `policy`, and passes on all options but its own, filters too
 PICKLES = (".zip", ".pt", ".pth", ".pkl", ".ckpt")
 FILTER_OPTIONS = ("arrival", "lookahead", "shield", "dodge", "sight")  # the last is ScanPilot's
 
@@ -53,7 +54,8 @@ def with_filters(controller: Any, switches: Switches) -> Any:
 def _from_text(text: str) -> tuple[Any, Switches]:
     name, options = split_name(text)
     entry = None if options and names_a_file(name) else _find(name)
-    switches = {key: options.pop(key) for key in FILTER_OPTIONS if key in options and not _has_option(entry, key)}
+    outer = [] if name == SCAN else [key for key in FILTER_OPTIONS if key in options and not _has_option(entry, key)]
+    switches = {key: options.pop(key) for key in outer}
     if entry is None and options:
         raise NavgymError(f"A policy file's only options are its filters, such as shield, not {', '.join(options)}.")
     return make_controller(name if entry is None else _instance(name, entry, options)), switches

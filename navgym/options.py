@@ -1,6 +1,7 @@
 """Turning `key=value` text and keyword dictionaries into checked dataclasses."""
 
 import dataclasses
+import json
 import os
 import re
 import tomllib
@@ -24,9 +25,33 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not key or not equals:
             raise NavgymError(f"{assignment!r} is not of the form key=value.")
-        table, dot, entry = key.partition(".")
-        options = merged(options, {table: {entry: _parse_value(text)}} if dot else {key: _parse_value(text)})
+        options = with_option(options, key, _parse_value(text))
     return options
+
+
+def assignments(options: Mapping[str, Any], prefix: str = "") -> str:
+    """Options as they are typed after a controller's name."""
+    return ",".join(
+        assignments(value, f"{name}.") if isinstance(value, Mapping) else f"{prefix}{name}={json.dumps(value)}"
+        for name, value in options.items()
+    )
+
+
+def with_option(options: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A key such as `c.d` names an entry of a table."""
+    table, dot, entry = key.partition(".")
+    return merged(options, {table: {entry: value}} if dot else {key: value})
+
+
+def parse_grid(axes: Iterable[str]) -> dict[str, list[Any]]:
+    """`a=1,2` and `b=[1,2],[3,4]` as {"a": [1, 2], "b": [[1, 2], [3, 4]]}."""
+    grid = {}
+    for axis in axes:
+        key, _, listed = (part.strip() for part in axis.partition("="))
+        if not key or not listed or key in grid:
+            raise NavgymError(f"--grid {axis}: name each key once, with its values, as in walkers=5,10,20.")
+        grid[key] = [_parse_value(text.strip()) for text in re.split(r",(?![^\[]*\])", listed)]
+    return grid
 
 
 def split_assignments(text: str) -> list[str]:

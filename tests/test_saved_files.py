@@ -94,3 +94,11 @@ def test_a_policy_of_format_3_names_its_filters():
     policy = load_controller(FORMAT_1.with_name("format3"))
     assert policy.policy.filters == ("shield",) and policy.names("holonomic") == ["shield", "dodge"]
     assert policy.unshielded(np.linspace(0, 1, 75)) == pytest.approx([0.75610954, 0.00053102], abs=1e-6)
+
+
+def test_a_run_of_format_2_has_its_diagnostics(tmp_path):
+    run = shutil.copytree(FORMAT_2 / "run", tmp_path / "run")
+    progress = train(load_recipe(run / "recipe.toml"), run, resume=True, quiet=True)
+    assert progress.metrics[0]["kl"] is None  # it began in format 1
+    assert progress.metrics[-1]["kl"] > 0 and progress.metrics[-1]["value_loss"] > 0
+    assert progress.straight["parts"][0]["cases"] == progress.best["parts"][0]["cases"]

@@ -50,6 +50,8 @@ class Team:
     route: Callable[[int, int], np.ndarray] | None = None  # the (k, 2) points that a world's body has yet to pass
     extra_steps: int = 0  # for which a command may stay in force after its own step, as when the next one is late
     may_halt: bool = False  # whether a bot may be stopped dead and left in the others' way
+    estimate: "Callable[[], Team] | None" = None  # gives these bots as their scans show them, with sensor=scan
+    is_estimate: bool = False
     _sensed: list[np.ndarray] | None = field(default=None, init=False, repr=False)  # within one decision
 
     def __post_init__(self) -> None:
@@ -119,8 +121,14 @@ class Team:
         if not self.drive_kind.turns:
             face_waypoints(self.bodies, self.aims, self.first, self.first + self.count, moved)
 
+    def as_known(self) -> "Team":
+        """The team that a controller is shown. Its rows are these bots, though its worlds may be others."""
+        return self if self.estimate is None else self.estimate()
+
     def decide(self, controller: Any) -> np.ndarray:
         """The controller's actions for the bodies as they are now."""
+        if (known := self.as_known()) is not self:
+            return known.decide(controller)
         outer, self._sensed = self._sensed, []
         try:
             return controller.act(self)
@@ -138,6 +146,10 @@ class Team:
 
     def observe(self, wanted: np.ndarray, into: np.ndarray | None = None) -> np.ndarray:
         """Observations of the (W, count) `wanted` bots, in a new array of zeros unless one is given."""
+        if (known := self.as_known()) is not self:
+            into = known.observe(wanted.reshape(known.shape), into)
+            self.distances[:] = known.distances.reshape(self.distances.shape)
+            return into
         fan, scan = self.fan, self.fan.scan(self.first, wanted, self.distances)
         if into is None:
             into = np.zeros((len(self), observation_size(fan)), np.float32)

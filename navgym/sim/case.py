@@ -19,10 +19,13 @@ SPLITS = ("train", "validation", "test")
 class Walkers:
     """People who are not scored. Each goes round its tour of goals for ever; a tour of one goal ends there."""
 
-    starts: np.ndarray  # (n, 2)
-    tours: np.ndarray  # (n, goals, 2)
-    speeds: Any  # one for all, or (n,)
-    radius: Any  # likewise
+    starts: Any  # (n, 2)
+    tours: Any  # (n, goals, 2)
+    # Each of these is one for all, or one for each.
+    speeds: Any = 1.0
+    radius: Any = 0.3
+    controller: Any = None  # a name, as in `navgym eval`; by default the scenario's walker_controller
+    sees_robot: Any = None  # by default the scenario's walkers_see_robot
 
     def __post_init__(self) -> None:
         starts = _numbers(self.starts, "Walkers' starts")
@@ -39,6 +42,8 @@ class Walkers:
             )
         _require_one_each(self.speeds, count, "Walkers' speeds")
         _require_one_each(self.radius, count, "Walkers' radius")
+        self.controller = _one_each(self.controller, count, str, "Walkers' controller must be a name")
+        self.sees_robot = _one_each(self.sees_robot, count, bool, "Walkers' sees_robot must be true or false")
 
 
 @dataclass(kw_only=True)
@@ -101,6 +106,17 @@ def _require_one_each(value: Any, count: int, what: str, may_be_negative: bool =
         raise NavgymError(f"{what} must be one number, or one for each of the {count}, not {reprlib.repr(value)}.")
     if not may_be_negative and (numbers < 0).any():
         raise NavgymError(f"{what} must be 0 or more, not {numbers.min():g}.")
+
+
+def _one_each(value: Any, count: int, kind: type, rule: str) -> list[Any] | None:
+    if value is None:
+        return None
+    value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    values = list(value) if isinstance(value, list | tuple) else [value] * count
+    values = [each.item() if isinstance(each, np.generic) else each for each in values]
+    if len(values) != count or not all(isinstance(each, kind | None) for each in values):
+        raise NavgymError(f"{rule}, for all or for each of the {count}, not {reprlib.repr(value)}.")
+    return values
 
 
 class Draw:

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from navgym.body.drives import DRIVES
+from navgym.controllers import Team
 from navgym.errors import NavgymError, require_choice
 from navgym.sim.observations import FanObservation, make_observation
 from navgym.sim.scenario import Scenario
@@ -24,7 +25,10 @@ class Interface:
         self.fan, self.drive, self.action_size = scenario.fan, scenario.drive, scenario.action_size
         self.observation, self.action_table = make_observation(observation), _action_table(actions, scenario)
         self.options = {"observation": observation, "actions": actions}
-        self.observe = self.observation.observe
+
+    def observe(self, team: Team, wanted: np.ndarray) -> np.ndarray:
+        known = team.as_known()
+        return self.observation.observe(known, wanted.reshape(known.shape))
 
     @property
     def reads_fan(self) -> bool:

@@ -66,7 +66,7 @@ class ScenarioOptions(_Options):
     dt: float = 0.1
     latency: float = 0.0  # from an action to its effect
 
-    sensor: str = "walk"  # or "still", "laser"; a wheeled robot has "arcs"
+    sensor: str = "walk"  # or "still", "laser", "scan"; a wheeled robot has "arcs"
     rays: int = 32
     fov: float = 360.0  # degrees
     range: float = 5.0
@@ -213,7 +213,7 @@ class ScenarioOptions(_Options):
             limits = robot.max_speed, robot.max_acceleration, robot.top_turn_rate
             values |= zip(SET_BY_ROBOT, (robot.drive_kind, robot.outer_radius, *limits), strict=True)
             values["robot"] = RANDOM if self.robot == RANDOM else robot
-            if self.sensor == "walk" and robot.drive_kind == "wheeled":
+            if self.sensor in ("walk", "scan") and robot.drive_kind == "wheeled":
                 values |= {"sensor": "arcs", "range": ARC_RANGE if self.range == ScenarioOptions.range else self.range}
             if self.turn_only:
                 raise NavgymError("In this scenario a bot only turns, at top speed, so it cannot take a robot.")

@@ -24,6 +24,11 @@ class Recording(NamedTuple):
     length: np.ndarray  # (cases,)
 
 
+class WalkerKind(NamedTuple):
+    controller: str
+    sees_robot: bool
+
+
 class CasePool:
     """Cases of one scenario. Those with fewer robots or walkers than the most are padded with absent bodies."""
 
@@ -53,6 +58,11 @@ class CasePool:
         )
         self.bodies.dt[:] = self.dt
         self._compile_levels()
+        # Empty unless some case says how its walkers behave. Then a (cases, walkers) mask for each kind.
+        self.walker_kinds: dict[WalkerKind, np.ndarray] = {}
+        if any(walkers.controller or walkers.sees_robot for walkers in crowds):
+            for index, case in enumerate(cases):
+                self._sort_walkers(index, case)
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -82,6 +92,20 @@ class CasePool:
         bodies.position[slots], bodies.present[slots] = walkers.starts, True
         bodies.radius[slots], bodies.max_speed[slots] = walkers.radius, walkers.speeds
         self.tours[slots] = walkers.tours[:, np.arange(self.tours.shape[2]) % walkers.tours.shape[1]]
+
+    def _sort_walkers(self, index: int, case: Case) -> None:
+        if case.walkers is None:
+            return
+        unstated = [None] * len(case.walkers.starts)
+        traits = zip(case.walkers.controller or unstated, case.walkers.sees_robot or unstated, strict=True)
+        for walker, (controller, sees_robot) in enumerate(traits):
+            kind = WalkerKind(
+                controller or case.scenario.walker_controller,
+                case.scenario.walkers_see_robot if sees_robot is None else sees_robot,
+            )
+            if kind not in self.walker_kinds:
+                self.walker_kinds[kind] = np.zeros((len(self), self.walkers), bool)
+            self.walker_kinds[kind][index, walker] = True
 
     def _compile_levels(self) -> None:
         """Cases with the same level and body share one entry."""

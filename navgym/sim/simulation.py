@@ -143,6 +143,9 @@ class Simulation(SimulationState):
         """Robots scan. A disc's fan is swept only if its controller asks for it."""
         if self.outlined is not None:
             self.outlined.scan(moved, self._is_fresh, self.robots.visible, self._noise, self.rng_counter)
+        for sensing in self.sensings.values():
+            sensing.reset(np.repeat(self._is_fresh, sensing.team.count))
+            sensing.note_moves(sensing.team.rows(moved))
         zones = self.pool.levels.slow_zones
         if len(zones.faces):
             run_on_cores(set_pace, self.worlds, self.bodies._replace(active=moved), zones, grain=1024)

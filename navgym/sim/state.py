@@ -8,12 +8,13 @@ from navgym.body.state import resting_bodies
 from navgym.controllers import Team
 from navgym.errors import require_choice
 from navgym.loading import make_controller
+from navgym.sensing.scan import ScanSensing
 from navgym.sim.guidance import Guidance
 from navgym.sim.outlined_robots import OutlinedRobots
 from navgym.sim.pool import CasePool
 from navgym.sim.scanners import DiscScanner, RobotScanner, Scanner
 from navgym.sim.score import blank_score
-from navgym.sim.walkers import WalkerDriver
+from navgym.sim.walkers import MixedWalkers, WalkerDriver
 from navgym.status import MOVING
 from navgym.world.physics import BatchedWorld, Physics
 from navgym.world.pymunk_world import PymunkWorld
@@ -53,8 +54,11 @@ class SimulationState:
         self._noise, self.rng_counter = np.zeros(worlds), np.zeros(worlds, np.uint64)
         self._seen_by_walkers = np.ones(self.bodies.present.shape, bool)
         self.walker_controller = make_controller(self.scenario.walker_controller) if pool.walkers else None
+        if pool.walker_kinds:
+            self.walker_controller = MixedWalkers(pool, self.case)
         self._teammates = np.ones(self.bodies.present.shape, bool)
         self._teammates[:, pool.robots :] = getattr(self.walker_controller, "shield", False)
+        self.sensings: dict[tuple[int, int], ScanSensing] = {}  # with sensor=scan, by a team's first body and count
         self.robots = self.robot_team(0, pool.robots)
         self.walkers = self._team(pool.robots, pool.walkers, known=self._seen_by_walkers)
         self.walker_driver = None
@@ -75,7 +79,12 @@ class SimulationState:
             traits |= {"fleet": self.outlined.fleet, "surroundings": self.outlined.lidars.around}
         if self.pool.walkers:
             traits |= {"known": self.known_to_robots, "sweep": self._sweep_known, "teammates": self._teammates}
-        return self._team(first, count, breaks_symmetry=self.pool.robots > 1, **traits)
+        team = self._team(first, count, breaks_symmetry=self.pool.robots > 1, **traits)
+        if scenario.fan.kind.estimates and count:
+            if (first, count) not in self.sensings:
+                self.sensings[first, count] = ScanSensing(team, scenario.fan)
+            team.estimate = self.sensings[first, count].estimate
+        return team
 
     def _sweep_known(self, scan: Scan) -> None:
         self.physics.sweep(scan, self.bodies._replace(present=self.bodies.present & self.known_to_robots))

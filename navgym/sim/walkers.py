@@ -1,5 +1,6 @@
 """Driving a simulation's walkers, without solving what is known already or can wait."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from navgym.compiled import lean_kernel
 from navgym.controllers import Controller, Hrvo, Orca, Rvo, Team, Vo
 from navgym.crowd.avoid import Agents, avoid
 from navgym.geometry import dot, shortened, vector_at
+from navgym.loading import make_controller
 from navgym.sim.pool import CasePool, Recording
 
 FAR_BEYOND_FAN = 1.5  # metres
@@ -24,6 +26,29 @@ class Turn(NamedTuple):
     far: float  # metres from every robot beyond which a walker decides less often
     deciding: np.ndarray  # (W, B) bool, to be filled
     aiming: np.ndarray  # (W, B) bool, to be filled: who needs a waypoint for the next step
+
+
+class MixedWalkers(Controller):
+    """Walkers who differ in their controllers, or in whether they see the robots. `case` is each world's."""
+
+    def __init__(self, pool: CasePool, case: np.ndarray) -> None:
+        self._pool, self._case = pool, case
+        self._controllers = {kind: make_controller(kind.controller) for kind in pool.walker_kinds}
+
+    def reset(self, mask: np.ndarray) -> None:
+        for controller in self._controllers.values():
+            controller.reset(mask)
+
+    def act(self, team: Team) -> np.ndarray:
+        actions = np.zeros((len(team), 2))
+        for kind, controller in self._controllers.items():
+            members = self._pool.walker_kinds[kind][self._case].ravel()
+            if members.any():
+                known = np.ones(team.bodies.present.shape, bool)
+                known[:, : team.first] = kind.sees_robot
+                chosen = team.checked(replace(team, known=known).decide(controller))
+                actions[members] = chosen.reshape(-1, 2)[members]
+        return actions
 
 
 class WalkerDriver:

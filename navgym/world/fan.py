@@ -27,12 +27,14 @@ class Sensor(NamedTuple):
     sweeps_body: bool  # else its rays are thin, and meet what a laser would
     reads: str  # how a table describes a controller that uses it
     follows_arcs: bool = False  # it reads a wheeled Robot's lidar, and its rays are the arcs that the robot can drive
+    estimates: bool = False  # it sweeps what Perception makes of a laser scan, in place of the true world
 
 
 SENSORS = {
     "walk": Sensor(("still", "moving"), True, "distances + velocities"),
     "still": Sensor(("still",), True, "distances"),
     "laser": Sensor(("laser",), False, "distances"),
+    "scan": Sensor(("still", "moving"), True, "laser scans", estimates=True),
     "arcs": Sensor(tuple(ARC_CHANNELS), True, "lidar distances + velocities", follows_arcs=True),
 }
 
@@ -47,7 +49,7 @@ class Fan:
     rays: int = 32
     fov: float = 360.0  # degrees
     range: float = 5.0  # metres
-    sensor: str = "walk"  # walk: `still` and `moving` distances; still: the first alone; laser: thin rays; arcs
+    sensor: str = "walk"  # one of SENSORS
 
     def __post_init__(self) -> None:
         if isinstance(self.rays, bool) or not isinstance(self.rays, int) or not 1 <= self.rays <= MAX_RAYS:
@@ -70,6 +72,11 @@ class Fan:
     @property
     def kind(self) -> Sensor:
         return SENSORS[self.sensor]
+
+    def reads_as(self, other: "Fan") -> bool:
+        """Whether their observations mean the same, be they true or estimated."""
+        layouts = [(fan.rays, fan.fov, fan.range, fan.kind.channels) for fan in (self, other)]
+        return layouts[0] == layouts[1]
 
     def scan(self, first: int, wanted: np.ndarray, distances: np.ndarray) -> Scan:
         """The request that has a world fill `distances` for the `wanted` bodies from `first` on."""

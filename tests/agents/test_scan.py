@@ -9,9 +9,9 @@ import pytest
 import navgym
 from navgym.loading import make_controller
 from navgym.scenarios.registry import make_scenario
+from navgym.sensing.pillars import BLIND_DISTANCE
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
-from navgym_agents.pilot.laser.pillars import BLIND_DISTANCE
 from navgym_agents.pilot.laser.pilot import ScanPilot
 from tests.agents.pilot.handmade import heading_policy
 from tests.agents.pilot.laser_robot import Floor

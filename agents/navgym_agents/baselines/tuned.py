@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from navgym.controllers.protocol import split_name
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
 from navgym.loading import TUNED, make_controller
+from navgym.options import assignments
 from navgym.pipeline import Switches, bare, own_filters
 from navgym.sim.code import code_of, code_of_controller
 from navgym.sim.scenario import Scenario
@@ -31,7 +31,7 @@ from navgym_agents.baselines.tuning import Settings, spelt_out, tune, usual_sett
 from navgym_agents.policy.runner import PolicyRunner
 
 FORMAT = 1
-UNHEEDED_OPTIONS = ("rewards", "noise", "reader", "teammates")  # these change nothing for a controller that reads state
+UNHEEDED_OPTIONS = ("rewards", "reader", "teammates")  # these change no score
 
 _remembered: dict[str, Settings] = {}
 
@@ -43,7 +43,7 @@ class Tuned(Controller):
     """
 
     def __init__(self, controller: str = "orca", **fixed: Any) -> None:
-        options = ",".join(_assignments(fixed))
+        options = assignments(fixed)
         self.method = f"{controller}:{options}" if options else controller
         self._scenario: Scenario | None = None
         self._controller = bare(make_controller(self.spelt_out_for(None)))
@@ -76,14 +76,6 @@ class Tuned(Controller):
             self._controller = bare(make_controller(self.spelt_out_for(team.scenario)))
             self._controller.reset(np.ones(len(team), bool))
         return self._controller.act(team)
-
-
-def _assignments(options: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
-    for name, value in options.items():
-        if isinstance(value, Mapping):
-            yield from _assignments(value, f"{name}.")
-        else:
-            yield f"{prefix}{name}={json.dumps(value)}"
 
 
 def tuned_settings(method: str, scenario: Scenario) -> Settings:

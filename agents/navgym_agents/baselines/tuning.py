@@ -17,7 +17,7 @@ from navgym.controllers import CONTROLLERS
 from navgym.controllers.protocol import split_name
 from navgym.controllers.tunable import Tuning
 from navgym.errors import NavgymError
-from navgym.loading import make_controller
+from navgym.loading import SCAN, make_controller
 from navgym.sim.case import Case
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
@@ -30,7 +30,7 @@ Settings = dict[str, float]
 # One unit of work is about a microsecond.
 OPEN_BUDGET, WALLED_BUDGET = 12e6, 25e6  # walls bring more to tune, and longer episodes
 STEP_WORK, BODY_WORK, GUIDED_WORK = 150.0, 0.9, 2.0
-ROBOT_BUDGET, LIDAR_WORK = 75e6, 40.0  # a wheeled Robot's steps are dear, and it must still play enough cases
+ROBOT_BUDGET, LIDAR_WORK = 75e6, 40.0  # steps with a scan are dear, and a search must still play enough cases
 TASK_WORK = 3.0  # how many times dearer a step is where a task keeps giving many robots new goals
 SEARCH_TRIALS = 45  # the search plays as many cases as leave room for this many whole trials
 FINALISTS, FINAL_GROWTH = 5, 4  # and its best few then play this many times the cases
@@ -64,6 +64,7 @@ def usual_settings(method: str) -> Settings:
 def tuning_of(method: str) -> Tuning:
     """What a controller declares. `method` is its name, with any options that stay fixed."""
     name, fixed = split_name(method)
+    name = str(fixed.get("policy", name)) if name == SCAN else name  # it passes its options on
     declared = getattr(CONTROLLERS.find(name), "tuning", None)
     if declared is None:
         raise NavgymError(f'{name} declares nothing to tune; give its class tuning = {{"option": [values, ...]}}.')
@@ -80,7 +81,7 @@ def tune(method: str, scenario: Scenario, effort: float = 1.0) -> Settings:
     scenario = _affordable(scenario.generated())
     cases = _validation_cases(scenario, LEAST_CASES if scenario.robots < 50 else 1)
     usual_budget = OPEN_BUDGET if cases[0].level is None else WALLED_BUDGET
-    budget = effort * SEARCH_SHARE * (ROBOT_BUDGET if scenario.drive == "wheeled" else usual_budget)
+    budget = effort * SEARCH_SHARE * (ROBOT_BUDGET if _scans(method, scenario) else usual_budget)
     if scenario.robots > 1 and not scenario.ends_at_goal:
         budget /= TASK_WORK
     probe = Trial(method, CasePool(cases), HOPELESS)
@@ -177,6 +178,8 @@ class Trial:
         self._work_per_body[: pool.robots] += tuning_of(method).cost
         if pool.scenario.drive == "wheeled":
             self._work_per_body[: pool.robots] += LIDAR_WORK + tuning_of(method).robot_cost
+        elif _scans(method, pool.scenario):
+            self._work_per_body[: pool.robots] += LIDAR_WORK
 
     def run(self, settings: Settings) -> Merit:
         episodes = play(self.pool, make_controller(spelt_out(self.method, settings)), "batched", self._watch)
@@ -201,6 +204,10 @@ def spelt_out(method: str, settings: Settings) -> str:
     """The controller as a user would name it: orca:margin=0.2,horizon=3."""
     options = ",".join(f"{name}={value:g}" for name, value in settings.items())
     return f"{method}{',' if '=' in method else ':'}{options}" if options else method
+
+
+def _scans(method: str, scenario: Scenario) -> bool:
+    return scenario.drive == "wheeled" or scenario.fan.kind.estimates or split_name(method)[0] == SCAN
 
 
 def _knobs(tuning: Tuning, pool: CasePool) -> list[str]:

@@ -13,9 +13,9 @@ from navgym.controllers import Controller, Team
 from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.pipeline import bare
 from navgym.planning.goal import TOLERANCE
+from navgym.sensing.local_worlds import BOT, LocalWorlds
 from navgym.world.fan import Fan
 from navgym_agents.pilot.arguments import amounts
-from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 from navgym_agents.pilot.scaling import Limits, choose_units_per_metre, fit_limits
 from navgym_agents.policy.runner import PolicyRunner
 

@@ -7,9 +7,9 @@ import numpy as np
 from navgym.compiled import lean_kernel
 from navgym.filters import DiscArrival, Dodge, Shield
 from navgym.pipeline import PILOT_FILTERS, Filtered, Pipeline, switches_of
+from navgym.sensing.local_worlds import BOT, WorldArrays, add_disc, add_wall, all_fitted, clear_world
 from navgym.status import ARRIVED, MOVING, STATUSES
 from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
-from navgym_agents.pilot.local_worlds import BOT, WorldArrays, add_disc, add_wall, all_fitted, clear_world
 from navgym_agents.pilot.roster import PilotRoster, SharedRecords, Standing
 
 

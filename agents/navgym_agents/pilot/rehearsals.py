@@ -6,8 +6,8 @@ from navgym.compiling import Rehearsal
 from navgym.crowd.teams.shield import shield_parties
 from navgym.filters import DiscArrival, Dodge, Filter, Shield, Situation
 from navgym.filters.dodge import dodge_parties
+from navgym.sensing.local_worlds import LocalWorlds
 from navgym.world.fan import Fan
-from navgym_agents.pilot.local_worlds import LocalWorlds
 
 
 def _shield() -> None:

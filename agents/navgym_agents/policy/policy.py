@@ -122,7 +122,7 @@ class Policy:
                 fits = "general-robot" if drive == "wheeled" else "general" if drive == "holonomic" else None
                 remedy = f"use {fits}" if fits else "give a differential or car-like robot, such as robot=jackal"
             raise NavgymError(f"{self.name} was trained for {_in_words(self.drive)}, not {_in_words(drive)}; {remedy}.")
-        if fan != self.fan:
+        if not fan.reads_as(self.fan):
             raise NavgymError(
                 f"{self.name} was trained with the fan {self.fan}, not {fan}; "
                 "--set those options, or use another policy."

@@ -58,6 +58,16 @@ def test_the_actions_are_the_controllers(command):
     assert episode.actions == pytest.approx(np.tile([1, 0], (31, 1)), abs=1e-6)
 
 
+@pytest.mark.parametrize(("sensor", "size"), [("laser", 43), ("scan", 75)])
+def test_a_teacher_acts_on_its_own_fan_whatever_is_saved(command, sensor, size):
+    for name in ("walk", sensor):
+        words = ["--set", f"sensor={name}", "--episodes", 1, "--dataset", f"{name}-v0"]
+        assert command("record", "circle-crossing", "-c", "general", *words)[0] == 0
+    [true], [student] = minari.load_dataset("walk-v0"), minari.load_dataset(f"{sensor}-v0")
+    assert student.observations.shape[1] == size and not np.array_equal(student.observations, true.observations)
+    assert np.array_equal(student.actions, true.actions)
+
+
 def test_a_dataset_of_the_first_format_still_replays(monkeypatch):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(FIXTURES))
     check_replay(minari.load_dataset("dataset-v0"))

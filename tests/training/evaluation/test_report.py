@@ -137,13 +137,14 @@ def test_a_suites_page_keeps_every_failure_and_fits_a_phone(command, monkeypatch
       seen.open = [byId("row-1").open, (all("td a")[0].click(), byId("row-1").open)];
       dispatchEvent(new Event("resize"));
       seen.overhang = document.body.scrollWidth - 390;
+      getSelection().selectAllChildren(all("#row-1 .stacked tbody")[0]);
       dispatchEvent(new Event("copy"));
-      getSelection().selectAllChildren(all("#row-1 table")[0]);
       seen.copied = getSelection().toString();
     """
     seen = read(tmp_path / "r.html", steps)
-    failed_by = [sum(float(row["time"]) <= time for row in rows) for time in times]
-    assert [stop["clock"] for stop in seen["stops"]] == [f"{time:.2f} s" for time in times]
+    each = sorted(float(row["time"]) for row in rows)  # several fail at one step
+    failed_by = [sum(other <= time for other in each) for time in each]
+    assert [stop["clock"] for stop in seen["stops"]] == [f"{time:.2f} s" for time in each]
     assert [stop["marks"] for stop in seen["stops"]] == [[[count, count]] for count in failed_by]
     assert seen["ticks"] == len(times) and seen["stops"][-1]["event"].startswith("straight: time-out")
     assert len(seen["stops"][0]["places"][0]) == 2  # a robot that leaves is still drawn at its failure

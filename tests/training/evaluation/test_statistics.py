@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from navgym_training.evaluation.statistics import bounded_mean, mean, share, share_difference
+from navgym_training.evaluation.statistics import (
+    bounded_mean,
+    difference_across_seeds,
+    mean,
+    share,
+    share_difference,
+    sign_flip_test,
+)
 
 
 def column(*counts):
@@ -56,3 +63,24 @@ def test_a_paired_difference_has_agresti_and_mins_interval():
     estimate = share_difference(column(38, 12), column(30, 8, 2, 10), column(50))
     assert estimate.value == pytest.approx(0.12)
     assert estimate.interval == pytest.approx([6 / pairs - half, 6 / pairs + half])
+
+
+@pytest.mark.parametrize(("gained", "lost"), [(4, 0), (6, 0), (30, 14), (3, 3), (0, 0)])
+def test_the_paired_test_of_single_robots_is_mcnemars(gained, lost):
+    differences = np.repeat([1, -1, 0], [gained, lost, 40])
+    expected = stats.binomtest(gained, gained + lost).pvalue if gained else 1
+    assert sign_flip_test(differences) == pytest.approx(expected)
+
+
+def test_the_paired_test_counts_every_flip_of_the_signs():
+    differences = np.array([8, 3, -1, 5, 2, 2, -4, 7, 6, 1]) * 0.25
+    expected = stats.permutation_test([differences], np.mean, permutation_type="samples", n_resamples=np.inf).pvalue
+    assert sign_flip_test(differences) == pytest.approx(expected)
+
+
+def test_a_difference_across_seeds_has_welchs_interval():
+    ours, theirs = np.array([9.1, 9.6, 9.3]), np.array([10.0, 11.2, 10.4, 10.1])
+    welch = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
+    assert difference_across_seeds(ours[:, None] - theirs).interval == pytest.approx(list(welch))
+    student = stats.ttest_1samp(ours - 10, 0).confidence_interval()
+    assert difference_across_seeds(ours[:, None] - 10).interval == pytest.approx(list(student))

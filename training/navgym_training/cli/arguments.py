@@ -27,6 +27,7 @@ def add_eval(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scenario", help="a scenario's name, module:Class, or `suite` for all the standard ones")
     add_controllers(parser)
     add_settings(parser)
+    parser.add_argument("--grid", action="append", metavar="KEY=A,B", help="score at each of these values of an option")
     parser.add_argument("--episodes", type=count, metavar="N", help="how many cases (default: the scenario's protocol)")
     parser.add_argument("--first-case", type=index, default=0, metavar="N", help="the first case's number (default: 0)")
     parser.add_argument("--split", choices=("test", "validation"), default="test", help="diagnose on validation cases")

@@ -1,12 +1,9 @@
 """navgym sweep: train and score over seeds and a grid of settings."""
 
 import argparse
-import re
-from typing import Any
 
-from navgym.errors import NavgymError
 from navgym.files import claiming, require_writable, write_each
-from navgym.options import parse_assignments
+from navgym.options import parse_assignments, parse_grid
 from navgym_training.evaluation.results import csv_text, json_text
 from navgym_training.evaluation.scoring import Sample
 from navgym_training.sweep.runs import check_runs, plan_runs, score_runs, train_runs
@@ -22,7 +19,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _sweep(arguments: argparse.Namespace) -> None:
     json_file, csv_file = arguments.out / "sweep.json", arguments.out / "sweep.csv"
     require_writable([json_file, csv_file])
-    sample, grid = Sample(arguments.episodes, split=arguments.split), _grid(arguments.grid)
+    sample, grid = Sample(arguments.episodes, split=arguments.split), parse_grid(arguments.grid)
     length = (arguments.steps, arguments.minutes)
     runs = plan_runs(
         arguments.recipe, parse_assignments(arguments.settings), grid, arguments.seeds, arguments.out, *length
@@ -36,14 +33,3 @@ def _sweep(arguments: argparse.Namespace) -> None:
     finally:  # a closed pipe must not cost the files
         write_each({json_file: lambda: json_text(summary), csv_file: lambda: csv_text(sweep_rows(summary))})
     print(f"Each run's figures and folder are in {csv_file}.")
-
-
-def _grid(axes: list[str]) -> dict[str, list[Any]]:
-    """Values are split at the commas outside brackets, as in learner.hidden=[64,64],[128,128]."""
-    grid = {}
-    for axis in axes:
-        key, _, listed = (part.strip() for part in axis.partition("="))
-        if not key or not listed or key in grid:
-            raise NavgymError(f"--grid {axis}: name each key once, with its values, as in learner.gamma=0.98,0.99.")
-        grid[key] = [parse_assignments([f"value={text}"])["value"] for text in re.split(r",(?![^\[]*\])", listed)]
-    return grid

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from navgym.errors import NavgymError
 from navgym.options import merged, parse_assignments
@@ -28,7 +29,10 @@ def run(arguments: argparse.Namespace) -> None:
         saved = folder.has_checkpoint()
         print("Go on from the last checkpoint with --resume." if saved else "The run has no checkpoint yet.")
         raise
-    best = progress.best or {}
-    time = f" in {best['time']:.2f} s" if best.get("time") else ""
-    print(f"Trained for {progress.steps:,} steps in {progress.seconds:.0f} s.")
-    print(f"Best validation success {best['success']:.3f}{time}: {folder.policy_file}")
+    print(f"Trained for {progress.steps:,} steps in {progress.seconds:.0f} s: {folder.policy_file}")
+    beside = f"; `straight` has {_score(progress.straight)}" if progress.straight else ""
+    print(f"Best validation success {_score(progress.best or {})}{beside}.")
+
+
+def _score(results: dict[str, Any]) -> str:
+    return f"{results['success']:.3f}" + (f" in {results['time']:.2f} s" if results["time"] else "")

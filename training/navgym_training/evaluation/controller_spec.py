@@ -1,25 +1,29 @@
 """The controllers of an evaluation: loaded, checked against the scenario, and fit to be sent to a worker."""
 
 import dataclasses
+import glob
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from navgym.controllers import CONTROLLERS, Controller
-from navgym.controllers.protocol import ObservationFunction
+from navgym.controllers.protocol import ObservationFunction, split_name
 from navgym.errors import NavgymError
 from navgym.loading import with_filters
 from navgym.pipeline import PILOT_FILTERS, Filtered, bare, switches_of
 from navgym.sim.interface import Interface
 from navgym.sim.scenario import Scenario
-from navgym.world.fan import Fan
+from navgym.world.fan import SENSORS, Fan
 from navgym_agents.baselines.tuned import Tuned
 from navgym_agents.loading import load_controller
+from navgym_agents.pilot.laser.controller import ScanController
 from navgym_agents.policy.runner import PolicyRunner
 from navgym_training.evaluation.through_pilot import ThroughPilot, check_pilot_plays, scan_filters
+from navgym_training.evaluation.trained_spans import outside_training
 from navgym_training.learning.user_models import UserModel, WithOwnFan, is_sb3_model, user_model
 
+SCANS = SENSORS["scan"].reads
 OUR_PACKAGES = ("navgym", "navgym_agents")
 
 
@@ -41,6 +45,13 @@ class ControllerSpec:
     through_pilot: bool = False
     without: str | None = None  # a filter that this row leaves out
     is_zeroed: bool = False  # whether this row has the network's weights at zero
+    pattern: str | None = None  # that matched it, if it is one of several runs of a method
+    outside_training: str | None = None  # in words, if a policy never trained at the scenario's step or latency
+
+    @property
+    def row(self) -> str:
+        """The label of the table's row that it counts in."""
+        return self.pattern or self.label
 
     def controller(self) -> Controller:
         loaded = load_controller(self.source)
@@ -55,7 +66,10 @@ class ControllerSpec:
             switches[self.without] = False
         if self.through_pilot:
             return ThroughPilot.playing(with_filters(inner, switches))
-        return with_filters(inner if self.fan is None else WithOwnFan(inner, self.fan), switches)
+        if self.fan is None:
+            return with_filters(inner, switches)
+        filtered = with_filters(WithOwnFan(inner, self.fan), switches)
+        return ScanController(filtered) if self.fan.kind.estimates else filtered
 
     @property
     def search(self) -> Tuned | None:
@@ -77,15 +91,23 @@ class ControllerSpec:
         for name in self.filters:
             left_out = Filtered(load_controller(self.source), {name: False})
             reads, filters = _reads_and_filters(left_out, scenario, self.through_pilot)
-            row = replace(self, label=f"{self.label} without {name}", without=name, reads=reads)
+            row = replace(self._with_suffix(f" without {name}"), without=name, reads=reads)
             rows.append(replace(row, filters=tuple(each for each in filters if each != name)))
         if isinstance(bare(self.source), PolicyRunner):
-            rows.append(replace(self, label=f"{self.label} with zero weights", is_zeroed=True))
+            rows.append(replace(self._with_suffix(" with zero weights"), is_zeroed=True))
         return rows
+
+    def _with_suffix(self, suffix: str) -> "ControllerSpec":
+        return replace(self, label=self.label + suffix, pattern=self.pattern and self.pattern + suffix)
 
 
 def controller_spec(described: Any, scenario: Scenario, through_pilot: bool = False) -> ControllerSpec:
     return controller_specs([(None, described)], scenario, {}, through_pilot)[0]
+
+
+def teacher_spec(described: Any, scenario: Scenario) -> ControllerSpec:
+    """It keeps its own fan, whatever the scenario's."""
+    return _spec(described, _label(described, []), scenario, {}, through_pilot=False)
 
 
 def controller_specs(
@@ -99,14 +121,32 @@ def controller_specs(
     specs: list[ControllerSpec] = []
     for label, described in labelled:
         label = _label(described, [spec.label for spec in specs]) if label is None else label
-        specs.append(_spec(described, label, scenario, interface_options, through_pilot))
+        runs = [_spec(run, run, scenario, interface_options, through_pilot) for run in _matches(described)]
+        if len({(run.reads, run.filters, run.fan) for run in runs}) > 1:
+            raise NavgymError(f"The runs that {described} matches are not one method: their fans or filters differ.")
+        specs += [replace(run, pattern=label) for run in runs]
+        if not runs:
+            specs.append(_spec(described, label, scenario, interface_options, through_pilot))
     other = next((spec for spec in specs if spec.fan), None)
-    if other and _fan_is_set(scenario) and not any(spec.fan is None and "distances" in spec.reads for spec in specs):
+    is_used = any(spec.fan is None and ("distances" in spec.reads or SCANS in spec.reads) for spec in specs)
+    if other and _fan_is_set(scenario) and not is_used:
         raise IncompatibleController(
             f"{other.label} was trained with the fan {other.fan}, not {scenario.fan}; "
             "leave those options out, or use another policy."
         )
     return specs
+
+
+def _matches(described: Any) -> list[str]:
+    """The runs that a pattern such as runs/seed* stands for, each with the pattern's options. Else none."""
+    name = split_name(described)[0] if isinstance(described, str) else ""
+    if glob.escape(name) == name or os.path.exists(name) or os.path.exists(described):
+        return []
+    found = sorted(glob.glob(os.path.expanduser(name)))
+    runs = [path for path in found if os.path.isdir(path) or path.endswith(".safetensors")]
+    if not runs:
+        raise NavgymError(f"The pattern {name} matches no run folder and no policy file.")
+    return [path + described.removeprefix(name) for path in runs]
 
 
 def _spec(
@@ -120,7 +160,7 @@ def _spec(
         switches = {"shield": True, **switches}  # it is tuned with the shield that the pilot will give it
     controller = with_filters(inner, switches)
     fan = getattr(inner, "fan", None)
-    fan = fan if isinstance(fan, Fan) and fan != scenario.fan else None
+    fan = fan if isinstance(fan, Fan) and not _senses_as(fan, scenario.fan, through_pilot) else None
     try:
         if isinstance(inner, UserModel):
             inner.interface.check_fits(label, scenario)
@@ -143,7 +183,13 @@ def _spec(
         fan=fan,
         interface=inner.interface if isinstance(inner, UserModel) else None,
         through_pilot=through_pilot,
+        outside_training=outside_training(inner.policy, scenario) if isinstance(inner, PolicyRunner) else None,
     )
+
+
+def _senses_as(own: Fan, scenarios: Fan, through_pilot: bool) -> bool:
+    """A scenario's scan binds every controller. A policy's own scan binds it, unless a pilot does the sensing."""
+    return own.reads_as(scenarios) and (scenarios.kind.estimates or through_pilot or not own.kind.estimates)
 
 
 def _reads_and_filters(controller: Any, scenario: Scenario, through_pilot: bool) -> tuple[str, tuple[str, ...]]:
@@ -152,7 +198,13 @@ def _reads_and_filters(controller: Any, scenario: Scenario, through_pilot: bool)
     if through_pilot and scenario.robot is not None:
         return "laser scans", (*brake, *scan_filters(controller, scenario))
     filtered = Filtered(controller, usual=PILOT_FILTERS if through_pilot else scenario.usual_filters)
-    return str(filtered.reads_with(scenario.drive)), (*brake, *filtered.names(scenario.drive))
+    names, own_scan = filtered.names(scenario.drive), getattr(inner, "reads", None) == SCANS
+    if scenario.fan.kind.estimates or (own_scan and isinstance(inner, PolicyRunner) and not through_pilot):
+        return SCANS + "; shield" * ("shield" in names), (*brake, *names)
+    reads = str(filtered.reads_with(scenario.drive))
+    if own_scan and isinstance(inner, PolicyRunner):  # Pilot gives it the true fan
+        reads = reads.replace(SCANS, SENSORS["walk"].reads)
+    return reads, (*brake, *names)
 
 
 def _is_own(controller: Any) -> bool:

@@ -28,13 +28,13 @@ COMMON = {
     "standing_collision": _share("standing", "the part of collision where the robot was hit while it stood still"),
     "timeout": _share("time-out", "the share of robots that ran out of time"),
     "episode_success": _share("all succeed", "the share of cases in which every robot succeeded"),
-    "time": FigureColumn("time", "s", "the mean length of the successful episodes", ".2f"),
-    "path_length": FigureColumn("path", "m", "the mean distance travelled in the successful episodes", ".2f"),
+    "time": FigureColumn("time", "s", "the mean time of the successful robots", ".2f"),
+    "path_length": FigureColumn("path", "m", "the mean distance that the successful robots travelled", ".2f"),
     "closest_approach": FigureColumn(
-        "closest", "m", "the least gap to a body or barrier in a successful episode, counted up to 1 m", ".2f", 1.0
+        "closest", "m", "the successful robots' mean least gap to a body or barrier, counted up to 1 m", ".2f", 1.0
     ),
     "acceleration": FigureColumn(
-        "accel", "m/s2", "the mean acceleration in the successful episodes; less is smoother", ".2f"
+        "accel", "m/s2", "the mean acceleration of the successful robots; less is smoother", ".2f"
     ),
     "decision_time": FigureColumn("us/decision", "", "microseconds per robot and decision, sensing included", ".1f"),
 }

@@ -124,7 +124,7 @@ class Recorder:
                 seen, distances = observations[track.row, track.robot][None], team.distances[track.row, track.robot]
                 if team.fan.kind.follows_arcs:
                     distances = free_distances(seen, team.fan.rays, team.fan.range)
-                has_scores = is_scorer and self.controller.fan == team.fan
+                has_scores = is_scorer and self.controller.fan.reads_as(team.fan)
                 scores = self.controller.heading_scores(seen)[0] if has_scores else np.zeros(team.fan.rays)
                 track.note(simulation, self.step, distances[:, ::stride], scores[::stride])
             team.distances[:] = kept

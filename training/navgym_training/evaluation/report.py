@@ -10,10 +10,12 @@ from string import Template
 from typing import Any
 
 from navgym_training.evaluation import html_tables, table
+from navgym_training.evaluation.grid import Grid
 from navgym_training.evaluation.level_pictures import TERRAIN, swatch
 from navgym_training.evaluation.plot_labels import plot_labels
-from navgym_training.evaluation.plots import TITLES, one_plot, plot_names
+from navgym_training.evaluation.plots import TITLES, grid_plot, one_plot, plot_names
 from navgym_training.evaluation.results import Evaluation
+from navgym_training.evaluation.suite import Suite
 
 PAGE = Path(__file__).parent / "page"
 SCRIPTS = ("page.js", "track.js", "pen.js", "panel.js", "key.js", "zoom.js", "player.js")
@@ -21,26 +23,27 @@ REPLAY_BYTES = 24_000_000
 PLOT_WIDTH = 3.8  # inches, which a phone shows at about full size
 
 
-def report_html(title: str, evaluations: Sequence[Evaluation], overview: table.Rows | None = None) -> str:
+def report_html(outcome: Evaluation | Suite) -> str:
     script = "\n".join((PAGE / name).read_text("utf-8") for name in SCRIPTS)
-    controllers = overview[0][2:] if overview else [spec.label for spec in evaluations[0].specs]
+    evaluations = outcome.evaluations if isinstance(outcome, Suite) else [outcome]
+    controllers = outcome.controllers if isinstance(outcome, Suite) else [method.label for method in outcome.methods]
     labels, kept = plot_labels(controllers), _within_budget(evaluations)
     scenes = [
         {
             "name": evaluation.label,
             "controllers": [spec.label for spec in evaluation.specs],
-            "colours": [labels[spec.label].colour for spec in evaluation.specs],
+            "colours": [labels[spec.row].colour for spec in evaluation.specs],
             "replays": replays,
         }
         for evaluation, replays in zip(evaluations, kept, strict=True)
     ]
-    if overview:
-        sections = _suite(overview, evaluations, [len(replays) for replays in kept], controllers)
+    if isinstance(outcome, Suite):
+        sections = _suite(outcome, [len(replays) for replays in kept])
     else:
         sections = _results(evaluations[0], controllers)
     terrain = {name for replays in kept for replay in replays for name in replay["terrain"]}
     page = Template((PAGE / "report.html").read_text("utf-8")).substitute(
-        title=escape(title),
+        title=escape(outcome.title),
         style=(PAGE / "report.css").read_text("utf-8"),
         sections=sections,
         glossary=html_tables.glossary([evaluation.summary for evaluation in evaluations]),
@@ -58,18 +61,22 @@ def report_html(title: str, evaluations: Sequence[Evaluation], overview: table.R
     return page.encode(errors="backslashreplace").decode()
 
 
-def _suite(overview: table.Rows, evaluations: Sequence[Evaluation], replays: list[int], controllers: list[str]) -> str:
+def _suite(suite: Suite, replays: list[int]) -> str:
     """The overview, whose rows link to a folded section each."""
+    evaluations = suite.evaluations
     anchors = {evaluation.label: f"row-{number}" for number, evaluation in enumerate(evaluations, 1)}
     summaries = {evaluation.label: evaluation.summary for evaluation in evaluations}
-    parts = [html_tables.overview(overview, summaries, anchors), "<h2>Each scenario</h2>"]
+    parts = [html_tables.overview(suite.overview(), summaries, anchors)]
+    if isinstance(suite, Grid):
+        parts.append(_plots({f"Success against {suite.axis.option}": grid_plot(suite, "svg", PLOT_WIDTH)}))
+    parts.append("<h2>Each row</h2>")
     for evaluation, count in zip(evaluations, replays, strict=True):
         label = escape(evaluation.label)
         watch = f'<a href="#failed-cases" data-scene="{label}">Watch its failed cases ({count})</a>' if count else ""
         parts += [
             f'<details id="{anchors[evaluation.label]}"><summary>{label}</summary>',
             f'<p class="note">{escape(evaluation.title)}</p>',
-            _results(evaluation, controllers),
+            _results(evaluation, suite.controllers),
             f'<nav>{watch}<a href="#results">Back to the overview</a></nav></details>',
         ]
     return "\n".join(parts)
@@ -81,11 +88,17 @@ def _results(evaluation: Evaluation, controllers: list[str]) -> str:
     parts += [f'<p class="note">{escape(note)}</p>' for note in table.notes(summary)]
     if len(summary["results"]) > 1:
         parts += ["<h3>Paired differences</h3>", html_tables.paired(summary, labels)]
-    parts.append('<div class="plots">')
-    for name in plot_names(len(evaluation.specs)):
-        picture = base64.b64encode(one_plot(evaluation, name, "svg", controllers, PLOT_WIDTH)).decode()
-        parts.append(f'<img alt="{TITLES[name]}" src="data:image/svg+xml;base64,{picture}">')
-    return "\n".join([*parts, "</div>"])
+    names = plot_names(len(evaluation.methods))
+    parts.append(_plots({TITLES[name]: one_plot(evaluation, name, "svg", controllers, PLOT_WIDTH) for name in names}))
+    return "\n".join(parts)
+
+
+def _plots(pictures: dict[str, bytes]) -> str:
+    images = (
+        f'<img alt="{escape(title)}" src="data:image/svg+xml;base64,{base64.b64encode(picture).decode()}">'
+        for title, picture in pictures.items()
+    )
+    return f'<div class="plots">{"".join(images)}</div>'
 
 
 def _within_budget(evaluations: Sequence[Evaluation]) -> list[list[dict[str, Any]]]:

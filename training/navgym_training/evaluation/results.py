@@ -7,7 +7,7 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -21,23 +21,12 @@ from navgym.sim.options import ARC_RANGE, SET_BY_ROBOT
 from navgym.sim.rollout import Episodes
 from navgym.sim.scenario import Scenario
 from navgym.sim.score import Outcome
-from navgym_training.evaluation import statistics
 from navgym_training.evaluation.controller_spec import ControllerSpec
-from navgym_training.evaluation.figures import describe
-from navgym_training.evaluation.statistics import Estimate
+from navgym_training.evaluation.methods import OVER_SUCCESSES, PARTS_OF_COLLISION, Method, methods_of, paired, result_of
 from navgym_training.evaluation.table import result_table, title
 
 FORMAT = 1
 MAX_RESULT_BYTES = 64 << 20
-SHARES = {
-    "success": [Outcome.SUCCESS],
-    "collision": [Outcome.COLLISION, Outcome.HAZARD, Outcome.FALL],
-    "timeout": [Outcome.TIMEOUT],
-    "hazard": [Outcome.HAZARD],
-    "fall": [Outcome.FALL],
-}
-OVER_SUCCESSES = ("time", "path_length", "closest_approach", "acceleration")  # the scenario's own are over all robots
-PARTS_OF_COLLISION = ("standing_collision",)  # measures that are 1 or 0 for each robot
 PROMISED = ("controller", "success", "collision", "timeout", "episode_success", "time")
 
 
@@ -57,9 +46,15 @@ class Evaluation:
     notes: tuple[str, ...] = ()  # what was assumed in reading the scenario's files
 
     @cached_property
+    def methods(self) -> list[Method]:
+        """The rows of the table."""
+        return methods_of(self.specs, self.episodes)
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """What `navgym eval --json` writes."""
-        played = list(zip(self.specs, self.episodes, strict=True))
+        methods = self.methods
+        pairs = itertools.permutations(range(len(methods)), 2)
         return {
             "format": FORMAT,
             "scenario": self.name,
@@ -75,8 +70,8 @@ class Evaluation:
             ],
             "notes": list(self.notes),
             "version": navgym.__version__,
-            "results": [_result(self.name, *each) for each in played],
-            "paired": [_paired(played, *pair) for pair in itertools.permutations(range(len(played)), 2)],
+            "results": [result_of(method, self.name) for method in methods],
+            "paired": [paired(methods[one], methods[other]) | {"indices": [one, other]} for one, other in pairs],
         }
 
     @property
@@ -103,48 +98,6 @@ class Evaluation:
                     "outcome": Outcome(episodes.outcome[row, robot]).name.lower(),
                     **{name: float(values[row, robot]) for name, values in episodes.measures.items()},
                 }
-
-
-def _result(scenario: str, spec: ControllerSpec, episodes: Episodes) -> dict[str, Any]:
-    present, succeeded = episodes.present, episodes.succeeded
-    estimates = {name: statistics.share(np.isin(episodes.outcome, kinds), present) for name, kinds in SHARES.items()}
-    all_succeeded = (succeeded | ~present).all(axis=1, keepdims=True)
-    estimates["episode_success"] = statistics.share(all_succeeded, np.ones_like(all_succeeded))
-    for name, values in episodes.measures.items():
-        if name in PARTS_OF_COLLISION:
-            estimates[name] = statistics.share(values == 1, present)
-        else:
-            counted = succeeded if name in OVER_SUCCESSES else present
-            estimates[name] = statistics.bounded_mean(values, counted, describe(scenario, name).most)
-    return {
-        "controller": spec.label,
-        "reads": spec.reads,
-        "learned": spec.learned,
-        "own": spec.own,
-        "shield": "shield" in spec.filters,
-        "filters": list(spec.filters),
-        "ablation": spec.without is not None or spec.is_zeroed,
-        "fan": str(spec.fan) if spec.fan else None,
-        "observation": spec.interface.options["observation"] if spec.interface else None,
-        "settings": spec.settings,
-        "decision_time": episodes.deciding_seconds / episodes.decisions if episodes.decisions else None,
-        **with_intervals(estimates),
-    }
-
-
-def _paired(played: Sequence[tuple[ControllerSpec, Episodes]], first: int, second: int) -> dict[str, Any]:
-    """The first controller's figures less the second's; times are of the robots that succeeded under both."""
-    (spec, ours), (other, theirs) = played[first], played[second]
-    estimates = {
-        "success": statistics.share_difference(ours.succeeded, theirs.succeeded, ours.present),
-        "time": statistics.mean(ours.measures["time"] - theirs.measures["time"], ours.succeeded & theirs.succeeded),
-    }
-    return {"controller": spec.label, "minus": other.label, "indices": [first, second], **with_intervals(estimates)}
-
-
-def with_intervals(estimates: dict[str, Estimate]) -> dict[str, Any]:
-    values = {name: estimate.value for name, estimate in estimates.items()}
-    return values | {"intervals": {name: estimate.interval for name, estimate in estimates.items()}}
 
 
 def changed_options(scenario: Scenario) -> dict[str, Any]:

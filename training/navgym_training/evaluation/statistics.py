@@ -1,11 +1,13 @@
 """95% intervals. Arrays are (episodes, robots); robots of one episode share their luck, so the episode is the unit."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 Z = 1.959963984540054
+SIZES = 64  # the differences of a paired test are rounded to this many sizes
 
 
 class Estimate(NamedTuple):
@@ -67,6 +69,50 @@ def share_difference(first: np.ndarray, second: np.ndarray, counted: np.ndarray)
     half = Z * math.sqrt(((gains - middle * sizes) ** 2).sum() + added) / total
     value = float(gains.sum() / sizes.sum())
     return Estimate(value, [min(max(float(middle - half), -1.0), value), max(min(float(middle + half), 1.0), value)])
+
+
+def sign_flip_test(differences: np.ndarray) -> float:
+    """The exact two-sided p-value that each difference was as likely to have the other sign.
+
+    For differences of 1, 0 and -1 this is McNemar's exact test.
+    """
+    from scipy.signal import fftconvolve
+    from scipy.stats import binom
+
+    largest = np.abs(differences).max(initial=0.0)
+    if largest < 1e-9:
+        return 1.0
+    whole = np.round(differences / largest * SIZES).astype(int)
+    whole //= np.gcd.reduce(whole)
+    chances = np.ones(1)  # of each sum of the positive differences
+    for size, count in zip(*np.unique(np.abs(whole[whole != 0]), return_counts=True), strict=True):
+        own = np.zeros(size * count + 1)
+        own[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = fftconvolve(chances, own)
+    lesser = min(whole[whole > 0].sum(), -whole[whole < 0].sum())
+    return float(np.clip(2 * chances[: lesser + 1].sum(), 0.0, 1.0))
+
+
+def across_seeds(values: Sequence[float | None], most: float = math.inf) -> Estimate:
+    """The mean of one figure of several runs. Its interval covers the luck of training, not of the cases."""
+    column = np.array(values, float)[:, None]
+    return bounded_mean(column, np.isfinite(column), most)
+
+
+def difference_across_seeds(differences: np.ndarray) -> Estimate:
+    """Welch's interval, from the difference between each run of one method (rows) and each of another (columns)."""
+    from scipy.special import stdtrit
+
+    if not np.isfinite(differences).all():
+        return Estimate(None, None)
+    value = float(differences.mean())
+    sides = [means for means in (differences.mean(axis=1), differences.mean(axis=0)) if len(means) > 1]
+    variances = np.array([means.var(ddof=1) / len(means) for means in sides])
+    if variances.sum() < 1e-18:
+        return Estimate(value, [value, value])
+    freedom = variances.sum() ** 2 / (variances**2 / [len(means) - 1 for means in sides]).sum()
+    half = float(stdtrit(freedom, 0.975)) * math.sqrt(variances.sum())
+    return Estimate(value, [value - half, value + half])
 
 
 def _variance_of_ratio(totals: np.ndarray, sizes: np.ndarray) -> float:

@@ -43,18 +43,22 @@ class Suite:
     rows: dict[str, Evaluation | None]
 
     @property
+    def name(self) -> str:
+        return "suite"
+
+    @property
     def evaluations(self) -> list[Evaluation]:
         return [evaluation for evaluation in self.rows.values() if evaluation]
 
     @property
     def summary(self) -> dict[str, Any]:
         scenarios = [{"row": evaluation.label, **evaluation.summary} for evaluation in self.evaluations]
-        return {"format": FORMAT, "scenario": "suite", "controllers": self.controllers, "scenarios": scenarios}
+        return {"format": FORMAT, "scenario": self.name, "controllers": self.controllers, "scenarios": scenarios}
 
     @property
     def title(self) -> str:
         first = self.evaluations[0]
-        return f"suite: {first.split} cases, {first.world} world" + (
+        return f"{self.name}: {first.split} cases, {first.world} world" + (
             ", through the pilot" if first.specs[0].through_pilot else ""
         )
 

@@ -9,13 +9,14 @@ from navgym_training.evaluation.figures import OWN, PARTS_OF_COLLISION, FigureCo
 Rows = list[list[str]]
 
 MISSING = "-"
+SIGNIFICANCE = 0.05
 LEGEND = (
-    "Brackets are 95% intervals. Time, path, closest approach and acceleration are means over the successes; "
-    "a decision's cost includes sensing."
+    "Brackets are 95% intervals. Time, path, closest approach and acceleration are means over the successful "
+    "robots; a decision's cost includes sensing."
 )
 RESULT_TEXT, PAIRED_TEXT = (0, 1), (0, 3)  # the columns that hold text, which may be the user's
 OVERVIEW_LEGEND = (
-    "Each cell is success, collision, and mean seconds over the successes.\n"
+    "Each cell is success, collision, and mean seconds over the successful robots.\n"
     "A lone dash is a controller made for another body or fan."
 )
 
@@ -87,31 +88,51 @@ def paired_rows(summary: dict[str, Any]) -> Rows:
 
 
 def verdict(pair: dict[str, Any]) -> str:
-    """The winner, as far as the intervals show one: by success, and then by time."""
-    for name, better, words in (("success", 1, "succeeds more often"), ("time", -1, "is faster")):
-        low, high = sorted(better * end for end in pair["intervals"][name] or (0, 0))
-        if low > 1e-9 or high < -1e-9:
-            return f"{pair['controller' if low > 0 else 'minus']} {words}"
-    return "no clear difference"
+    """The winner, if there is a clear one: by success, then by collisions, then by time."""
+    if _is_clear(pair, "success"):
+        return f"{pair['controller' if pair['success'] > 0 else 'minus']} succeeds more often"
+    if _is_clear(pair, "collision"):
+        return f"{pair['controller' if pair['collision'] < 0 else 'minus']} collides less often"
+    if not _is_clear(pair, "time"):
+        return "no clear difference"
+    faster = pair["controller" if pair["time"] < 0 else "minus"]
+    if pair["collision"] * pair["time"] < -1e-12:
+        return f"no winner: {faster} takes less time, but collides more often"
+    return f"{faster} is faster"
+
+
+def _is_clear(pair: dict[str, Any], name: str) -> bool:
+    """A difference must be neither the luck of the cases, nor that of the seeds."""
+    if pair[name] is None or pair["p_values"][name] >= SIGNIFICANCE:
+        return False
+    return not pair["across_seeds"] or min(pair["intervals"][name]) > 0 or max(pair["intervals"][name]) < 0
 
 
 def notes(summary: dict[str, Any]) -> list[str]:
-    phrases = {"settings": "is", "fan": "senses with its own fan:", "observation": "observes"}
+    phrases = {
+        "settings": "is",
+        "fan": "senses with its own fan:",
+        "observation": "observes",
+        "outside_training": "is scored outside its training:",
+    }
+    results = [result for result in summary["results"] if not result["ablation"]]
+    seeds = [
+        f"{result['controller']} is the mean of {len(result['runs'])} runs, and its intervals are across them"
+        for result in results
+        if "runs" in result
+    ]
     filters = [
         f"{result['controller']} has the filters: {', '.join(result['filters'])}"
-        for result in summary["results"]
-        if result.get("filters") and not result.get("ablation")
+        for result in results
+        if result["filters"]
     ]
-    return (
-        summary.get("notes", [])
-        + filters
-        + [
-            f"{result['controller']} {phrase} {result[key]}"
-            for result in summary["results"]
-            for key, phrase in phrases.items()
-            if result.get(key) not in (None, "fan") and not result.get("ablation")
-        ]
-    )
+    others = [
+        f"{result['controller']} {phrase} {result[key]}"
+        for result in results
+        for key, phrase in phrases.items()
+        if result[key] not in (None, "fan")
+    ]
+    return [*summary["notes"], *seeds, *filters, *others]
 
 
 def figure(result: dict[str, Any], name: str, style: str, with_interval: bool = True) -> str:

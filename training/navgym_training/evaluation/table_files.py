@@ -47,7 +47,7 @@ def _csv_rows(evaluation: Evaluation) -> Iterator[dict[str, Any]]:
             if name in result["intervals"]:
                 low, high = result["intervals"][name] or (None, None)
                 row |= {name: value, f"{name}_low": low, f"{name}_high": high}
-            elif name != "intervals":
+            elif name not in ("intervals", "runs"):
                 row[name] = value
         yield row
 

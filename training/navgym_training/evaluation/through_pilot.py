@@ -29,6 +29,8 @@ def check_pilot_plays(scenario: Scenario) -> None:
         raise NavgymError("A pilot steers to goals, so it cannot play a scenario in which a bot only turns.")
     if scenario.robot is not None:
         return
+    if scenario.fan.kind.estimates:
+        raise NavgymError("Pilot reads a pymunk space exactly, so it cannot play with sensor=scan. A robot= can.")
     if scenario.noise or "noise" in scenario.vary:
         raise NavgymError("Pilot reads a pymunk space exactly, so it cannot play with noise. A robot= can.")
     if scenario.guide == "memory":

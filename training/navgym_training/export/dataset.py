@@ -5,6 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,13 +16,13 @@ from gymnasium.envs.registration import EnvSpec
 from tqdm import tqdm
 
 import navgym
-from navgym.controllers import Controller
+from navgym.controllers import Controller, Team
 from navgym.envs.registration import env_id
 from navgym.envs.single import NavEnv
 from navgym.errors import NavgymError
 from navgym.pipeline import Filtered
 from navgym.scenarios.registry import SCENARIOS
-from navgym_training.evaluation.controller_spec import controller_specs
+from navgym_training.evaluation.controller_spec import teacher_spec
 from navgym_training.evaluation.scoring import MAX_EPISODES
 from navgym_training.export.spool import Spool
 
@@ -59,11 +60,12 @@ def record_dataset(recording: Demonstration, dataset_id: str | None = None, root
     folder = (root or get_dataset_path()).absolute() / dataset_id  # Minari fails on a relative one
     if os.path.lexists(folder):
         raise NavgymError(f"There is already a dataset at {folder}; name another with --dataset, or delete that one.")
-    [chosen] = controller_specs([(None, recording.controller)], env.scenario, {})
+    told = replace(env.scenario, sensor="walk") if env.scenario.fan.kind.estimates else env.scenario
+    chosen = teacher_spec(recording.controller, told)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with Spool(folder.parent) as spool:
-            chosen, outcomes = chosen.tuned_for(env.scenario.generated()), list[bool]()
+            chosen, outcomes = chosen.tuned_for(told.generated()), list[bool]()
             controller: Any = Filtered(chosen.controller(), usual=env.scenario.usual_filters)
             with tempfile.TemporaryDirectory(prefix="navgym-") as scratch:
                 storage = _new_storage(Path(scratch), spec, env, spool)
@@ -139,9 +141,10 @@ def _episodes(env: NavEnv, controller: Controller, recording: Demonstration, out
     seeds = np.random.default_rng(recording.seed).integers(2**62, size=recording.episodes).tolist()
     for seed in tqdm(seeds, unit="episode", leave=False, disable=None):
         observations, actions, steps, done = [env.reset(seed=seed)[0]], [], [], False
+        team = replace(env.team, estimate=None)  # the teacher senses in its own way
         controller.reset(np.ones(1, bool))
         while not done:
-            actions.append(_action(env, controller))
+            actions.append(_action(team, env.interface.action_table, controller))
             observation, reward, terminated, truncated, info = env.step(actions[-1])
             observations.append(observation)
             steps.append((reward, terminated, truncated, info))
@@ -159,9 +162,8 @@ def _episodes(env: NavEnv, controller: Controller, recording: Demonstration, out
         )
 
 
-def _action(env: NavEnv, controller: Controller) -> Any:
+def _action(team: Team, table: np.ndarray | None, controller: Controller) -> Any:
     """The nearest action in the env's space. This one is played, so a replay gives the same steps."""
-    team, table = env.team, env.interface.action_table
     action = team.checked(team.decide(controller))[0, 0, -team.action_size :].clip(-1, 1)
     return action.astype(np.float32) if table is None else np.argmin(((table - action) ** 2).sum(axis=1))
 

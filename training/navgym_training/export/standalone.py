@@ -13,7 +13,7 @@ from navgym_agents.pilot.scaling import trained_body
 from navgym_agents.policy.runner import PolicyRunner
 
 FORMAT = 1
-NETWORKS, SENSORS = ("scorer", "mlp"), ("walk", "still", "laser")  # those that js/ and c/ implement
+NETWORKS, SENSORS = ("scorer", "mlp"), ("walk", "scan", "still", "laser")  # those that js/ and c/ implement
 MAX_WEIGHTS = 2_000_000
 MAX_WIDTH = 2048  # units in a layer, which C keeps on the stack
 NUMBERS_PER_LINE = 8

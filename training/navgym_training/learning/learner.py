@@ -10,6 +10,9 @@ class Learner(Protocol):
     def learn(self, learning_rate: float) -> int:
         """Collect one rollout and update the weights. Returns the robot steps taken."""
 
+    def diagnostics(self) -> dict[str, float | None]:
+        """The last update's kl, entropy and value_loss; None for one that the algorithm lacks."""
+
     def network(self) -> Network:
         """The actor, without its noise."""
 

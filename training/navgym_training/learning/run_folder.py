@@ -20,9 +20,19 @@ from navgym.files import write_atomically
 from navgym_agents.policy.file import POLICY_FILE, read_tensors
 from navgym_training.learning.recipe import Recipe, load_recipe
 
-FORMAT = 1
+FORMAT = 2
 PACKAGES = ("navgym", "numpy", "numba", "pymunk", "shapely", "gymnasium", "torch", "stable-baselines3")
-COLUMNS = ("steps", "seconds", "learning_rate", "success", "reward", "validation_success", "validation_time")
+DIAGNOSTICS = ("kl", "entropy", "value_loss")
+COLUMNS = (
+    "steps",
+    "seconds",
+    "learning_rate",
+    "success",
+    "reward",
+    "validation_success",
+    "validation_time",
+    *DIAGNOSTICS,
+)
 
 
 @dataclass
@@ -32,6 +42,7 @@ class Progress:
     share_done: float = 0.0
     validations: int = 0
     best: dict[str, Any] | None = None  # the validation results of the saved policy
+    straight: dict[str, Any] | None = None  # and those of heading straight for the waypoint, with the same filters
     metrics: list[dict[str, float | None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -97,7 +108,7 @@ class RunFolder:
     def load_checkpoint(self) -> tuple[dict[str, np.ndarray], Progress]:
         arrays, description = read_tensors(self.checkpoint_file, "checkpoint", FORMAT)
         try:
-            return arrays, Progress(**description["progress"])
+            return arrays, Progress(**upgrade(description)["progress"])
         except (KeyError, TypeError, ValueError) as error:
             raise NavgymError(f"{self.checkpoint_file} is damaged or not a navgym checkpoint: {error}.") from error
 
@@ -129,6 +140,14 @@ class RunFolder:
             if name not in self._unwritten:
                 print(f"{error} Training goes on; --resume writes it again, even after the end.", file=sys.stderr)
             self._unwritten.add(name)
+
+
+def upgrade(description: dict[str, Any]) -> dict[str, Any]:
+    """A checkpoint's description, of any format, as one of today's."""
+    progress = description["progress"]
+    if description["format"] == 1:  # it has no diagnostics
+        progress = progress | {"metrics": [dict.fromkeys(DIAGNOSTICS) | row for row in progress["metrics"]]}
+    return {"format": FORMAT, "progress": progress}
 
 
 def _flat(value: Any, name: str = "") -> dict[str, Any]:

@@ -79,6 +79,8 @@ class Trainer:
                 validating, progress.validations = due > progress.validations, due
                 if validating or int(progress.share_done * METRIC_ROWS) > int(before * METRIC_ROWS):
                     bar.set_description_str(self._record(self._validate() if validating else {}), refresh=False)
+                if progress.share_done >= 1:
+                    progress.straight = validate(f"straight:shield={settings.shield}", self.recipe, self.validation)
                 if validating or time.perf_counter() - saved > CHECKPOINT_SECONDS:
                     self._checkpoint(board)
                     saved = time.perf_counter()
@@ -112,6 +114,7 @@ class Trainer:
             "reward": float(np.mean(env.returns)) if env.returns else None,
             "validation_success": validation.get("success"),
             "validation_time": validation.get("time"),
+            **self.learner.diagnostics(),
         }
         progress.metrics.append(row)
         best = f", best validation {progress.best['success']:.3f}" if progress.best else ""

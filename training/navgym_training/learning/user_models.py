@@ -139,7 +139,6 @@ class WithOwnFan(Controller):
 
     def __init__(self, controller: Controller, fan: Fan) -> None:
         self.controller, self.fan, self.reads = controller, fan, getattr(controller, "reads", "state")
-        self._teams: tuple[Team, Team] | None = None
 
     def filters_for(self, drive: str) -> tuple[str, ...]:
         return tuple(own_filters(self.controller, drive))
@@ -148,6 +147,4 @@ class WithOwnFan(Controller):
         self.controller.reset(mask)
 
     def act(self, team: Team) -> np.ndarray:
-        if self._teams is None or self._teams[0] is not team:
-            self._teams = (team, dataclasses.replace(team, fan=self.fan))
-        return self._teams[1].decide(self.controller)
+        return dataclasses.replace(team, fan=self.fan).decide(self.controller)

@@ -14,7 +14,7 @@ WORTH_OF_TIME = 0.05  # success given up to take 1/e of the time
 NEVER = 1e3  # seconds counted for a part without any success
 
 
-def validate(policy: Policy, recipe: Recipe, pools: list[CasePool]) -> dict[str, Any]:
+def validate(policy: Policy | str, recipe: Recipe, pools: list[CasePool]) -> dict[str, Any]:
     """Each part's results, their means weighted by share, and the `merit` that picks the best checkpoint."""
     parts = [
         {"scenario": part.scenario, **_score(policy, pool)} for part, pool in zip(recipe.validation, pools, strict=True)
@@ -31,7 +31,7 @@ def validate(policy: Policy, recipe: Recipe, pools: list[CasePool]) -> dict[str,
     return {"success": success, "time": time, "reward": reward, "merit": merit, "parts": parts}
 
 
-def _score(policy: Policy, pool: CasePool) -> dict[str, Any]:
+def _score(policy: Policy | str, pool: CasePool) -> dict[str, Any]:
     earned: list[float] = []
 
     def tally(simulation: Simulation) -> None:

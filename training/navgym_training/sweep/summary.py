@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from navgym_training.evaluation import statistics, table
 from navgym_training.evaluation.figures import describe
-from navgym_training.evaluation.results import FORMAT, PROMISED, plain, with_intervals
+from navgym_training.evaluation.methods import with_intervals
+from navgym_training.evaluation.results import FORMAT, PROMISED, plain
 from navgym_training.sweep.runs import Run
 
 LEGEND = (
@@ -32,10 +31,10 @@ def _across_seeds(group: Sequence[tuple[Run, dict[str, Any]]]) -> dict[str, Any]
         {"seed": run.recipe.seed, "folder": run.folder.name, **{name: summary["results"][0][name] for name in names}}
         for run, summary in group
     ]
-    estimates = {}
-    for name in names:
-        values = np.array([[run[name]] for run in runs], float)
-        estimates[name] = statistics.bounded_mean(values, np.isfinite(values), describe(first["scenario"], name).most)
+    estimates = {
+        name: statistics.across_seeds([run[name] for run in runs], describe(first["scenario"], name).most)
+        for name in names
+    }
     return {
         "controller": " ".join(f"{key}={value}" for key, value in settings.items()) or "defaults",
         "settings": settings,

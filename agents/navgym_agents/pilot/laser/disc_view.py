@@ -8,12 +8,12 @@ import numpy as np
 
 from navgym.body.drives import DISC_DRIVES
 from navgym.errors import NavgymError, require_choice
+from navgym.sensing.local_worlds import BOT
+from navgym.sensing.pillars import POINT, Showing, shorten_blind, show
 from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.laser.pillars import POINT, Showing, shorten_blind, show
 from navgym_agents.pilot.laser.seen_space import ANGLES
-from navgym_agents.pilot.local_worlds import BOT
 
 MARGIN = 0.05  # metres at the controller's scale, since a scan is noisy and has gaps
 LEAST_CLEARANCE = 0.01  # metres

@@ -14,10 +14,10 @@ from navgym.crowd.teams.safe_cell import stopping_path
 from navgym.geometry import as_complex, as_pairs, length, shortened
 from navgym.memory import Mobility
 from navgym.robot.outline import Outline
+from navgym.sensing.local_worlds import BOT
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.local_worlds import BOT
 
 LONGEST_STEP = 0.1  # seconds, of the filters' rollouts
 CORE_INSET = 0.4  # of the radius of the largest disc within the outline

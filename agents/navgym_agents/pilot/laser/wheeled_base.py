@@ -15,12 +15,12 @@ from navgym.memory import Mobility
 from navgym.robot import Robot
 from navgym.robot.fleet import Fleet
 from navgym.robot.surroundings import MOVER
+from navgym.sensing.local_worlds import BOT, LocalWorlds
 from navgym.world.fan import Fan
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.motion import STOP, Command
 from navgym_agents.pilot.laser.perception import NO_POINTS, ScanPerception, surroundings_of, with_points
 from navgym_agents.pilot.laser.wheeled_controllers import ToldOfDisc, ToldOfRobot, fan_for
-from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 
 MARGIN, TOLERANCE = 0.01, 0.1  # metres
 STEP = 0.05  # seconds, of the shield's rollouts

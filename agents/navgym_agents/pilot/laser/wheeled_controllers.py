@@ -13,12 +13,12 @@ from navgym.body.wheels import Wheels
 from navgym.controllers import Controller, Team
 from navgym.errors import NavgymError
 from navgym.robot import Robot, arc_fan
+from navgym.sensing.local_worlds import BOT, LocalWorlds
+from navgym.sensing.pillars import Showing, show
 from navgym.world.fan import Fan
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.motion import Command
 from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.laser.pillars import Showing, show
-from navgym_agents.pilot.local_worlds import BOT, LocalWorlds
 from navgym_agents.policy.runner import PolicyRunner
 
 ARCS = Fan(sensor="arcs", range=3.0)  # for a controller that names no fan

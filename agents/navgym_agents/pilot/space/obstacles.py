@@ -10,7 +10,7 @@ from navgym.compiled import kernel, lean_kernel
 from navgym.crowd.neighbors import FOUND, NeighborGrid, build_grid, nearest
 from navgym.crowd.teams.survey import near_gap
 from navgym.level.barriers import Barriers, gather
-from navgym_agents.pilot.local_worlds import (
+from navgym.sensing.local_worlds import (
     BOT,
     WorldArrays,
     add_disc,

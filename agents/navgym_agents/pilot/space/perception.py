@@ -10,8 +10,8 @@ import pymunk
 from navgym.compiled import lean_kernel
 from navgym.errors import NavgymError
 from navgym.level.barriers import Barriers
+from navgym.sensing.local_worlds import BOT
 from navgym_agents.pilot.disc_bots import DiscBots
-from navgym_agents.pilot.local_worlds import BOT
 from navgym_agents.pilot.space.obstacles import MarkedGround, OtherBots, add_obstacles
 from navgym_agents.pilot.space.reader import SpaceReader
 from navgym_agents.pilot.space.shapes import motion_of

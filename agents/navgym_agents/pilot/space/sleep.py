@@ -9,8 +9,8 @@ import numpy as np
 from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import length
 from navgym.planning.goal import is_at_goal
+from navgym.sensing.local_worlds import BOT
 from navgym.status import ARRIVED
-from navgym_agents.pilot.local_worlds import BOT
 
 NAP = 1.0  # seconds after which a bot that rests short of its goal looks for a better place
 NUDGE = 1e-3  # of the radius

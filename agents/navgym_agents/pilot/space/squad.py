@@ -15,10 +15,10 @@ from navgym.filters.roster import surveyed
 from navgym.level.barriers import Barriers, compile_edges
 from navgym.navmesh import NavMesh
 from navgym.pipeline import PILOT_FILTERS, Filtered, Pipeline, switches_of
+from navgym.sensing.local_worlds import BOT
 from navgym.status import ARRIVED, BLOCKED, STATUSES
 from navgym_agents.pilot.arguments import as_goals
 from navgym_agents.pilot.disc_bots import DiscBots, DiscSettings
-from navgym_agents.pilot.local_worlds import BOT
 from navgym_agents.pilot.roster import PilotRoster, Standing
 from navgym_agents.pilot.space.levels import as_segments
 from navgym_agents.pilot.space.perception import SpacePerception

@@ -22,6 +22,8 @@ function showKey(replay, panels) {
       "an earlier collision, after which the robot went on",
       (pen) => pen.sign(middle, "collision"),
     ],
+    [robots > 1, "the number of a robot that has failed", (pen) => pen.number(3, [-8, -8], 0)],
+    [true, "where a body has been", (pen) => pen.line(across, `${ROBOT}aa`, 2)],
     [replay.goals.length, "goal", (pen) => pen.circle(middle, 7, `${GOAL}33`, GOAL)],
     [replay.goals.length, "route", (pen) => pen.line(across, GOAL, 1.2, 4)],
     [true, "waypoint", (pen) => pen.circle(middle, 3, GOAL)],

@@ -43,6 +43,7 @@ class Panel {
       places.forEach((place, body) => place && pen.arrow(place, pair(frame.velocity, body, replay.units.speed)));
     }
     ringed.forEach(sign);
+    if (track.ends.length > 1) failures.forEach(({ robot, place }) => pen.number(robot, place, this.radius(frames[0], robot)));
     pen.scaleBar();
     const robot = places[track.robot]?.map((metres) => metres.toFixed(2)) ?? "";
     Object.assign(this.canvas.dataset, { robot, marked: failures.length, ringed: ringed.length });

@@ -78,6 +78,19 @@ class Pen {
     strokes.forEach((points) => this.line(points, colour, 1.8));
   }
 
+  // Above and to the right of a body.
+  number(text, centre, radius) {
+    const { context, pixel } = this;
+    context.save();
+    context.translate(...along(centre, Math.PI / 4, radius + 6 * pixel));
+    context.scale(pixel, -pixel);
+    context.setLineDash([]);
+    Object.assign(context, { font: "bold 11px system-ui, sans-serif", fillStyle: INK, strokeStyle: "#fff", lineWidth: 3 });
+    context.strokeText(text, 0, 0);
+    context.fillText(text, 0, 0);
+    context.restore();
+  }
+
   // A bar of a round length in the lower left corner.
   scaleBar() {
     const { context, pixel } = this, power = 10 ** Math.floor(Math.log10(90 * pixel));

@@ -33,8 +33,8 @@ async function chooseCase(wanted = {}) {
   if (load !== loads) return;
   const panels = replay.tracks.map((track, at) => new Panel(controllers[at], colours[at], replay, track, frames[at], picture));
   const chosen = byId("filter").value === "" ? panels : [panels[byId("filter").value]];
-  const failures = chosen.flatMap((panel) => panel.track.failures).sort((a, b) => a.step - b.step);
-  shown = { replay, panels, failures, zoom: new Zoom(replay.extent, draw), step: 0 };
+  const failures = chosen.flatMap((panel) => panel.track.failures.map((each) => ({ ...each, panel }))).sort((a, b) => a.step - b.step);
+  shown = { replay, panels, failures, zoom: new Zoom(replay.extent, draw), step: 0, failure: null };
   panels.forEach((panel) => shown.zoom.listenTo(panel.canvas));
   byId("panels").replaceChildren(...panels.map((panel) => panel.element));
   byId("panels").style.cssText = `--shape: ${replay.extent[0] / replay.extent[1]}; --count: ${panels.length}`;
@@ -42,6 +42,7 @@ async function chooseCase(wanted = {}) {
   showMarks(colours);
   showKey(replay, panels);
   stopAt(/^\d+$/.test(wanted.step) ? Number(wanted.step) : failures[0].step);
+  shown.failure = failures.find((failure) => failure.step === shown.step);
 }
 
 // Under the slider, a row per controller with a tick for each step at which a robot fails.
@@ -71,12 +72,16 @@ function failuresAt(step) {
 function showFailure(failure) {
   shown.zoom.show(failure.place);
   stopAt(failure.step);
+  shown.failure = failure;
+  failure.panel?.element.style.setProperty("scroll-margin-top", `${byId("transport").offsetHeight}px`);
+  failure.panel?.element.scrollIntoView({ block: "nearest" });
 }
 
 // Goes forwards for 1 and back for -1, and on into the next case when this one has no more.
 async function skipToFailure(direction) {
   const inOrder = () => (direction > 0 ? shown.failures : [...shown.failures].reverse());
-  const next = inOrder().find((failure) => direction * (failure.step - shown.step) > 0), cases = byId("case");
+  const at = shown.failure?.step === shown.step ? inOrder().indexOf(shown.failure) : -1, cases = byId("case");
+  const next = at >= 0 ? inOrder()[at + 1] : inOrder().find((failure) => direction * (failure.step - shown.step) > 0);
   if (next) return showFailure(next);
   const { factor } = shown.zoom;
   cases.selectedIndex = (cases.selectedIndex + direction + cases.length) % cases.length;
@@ -88,7 +93,8 @@ async function skipToFailure(direction) {
 // From the whole view, zooming in heads for the failure that is nearest in time.
 function zoomBy(factor) {
   const { zoom, failures, step } = shown;
-  const nearest = failures.reduce((best, each) => (Math.abs(each.step - step) < Math.abs(best.step - step) ? each : best));
+  const nearer = (best, each) => (Math.abs(each.step - step) < Math.abs(best.step - step) ? each : best);
+  const nearest = failures.reduce(nearer, shown.failure ?? failures[0]);
   zoom.show(zoom.factor === 1 || nearest.step === step ? nearest.place : zoom.centre, zoom.factor * factor);
 }
 

@@ -84,6 +84,14 @@ class _Sb3Learner:
         self.model.learn(steps, log_interval=None, reset_num_timesteps=False)
         return steps
 
+    def diagnostics(self) -> dict[str, float | None]:
+        logged = {name.removeprefix("train/"): float(value) for name, value in self.model.logger.name_to_value.items()}
+        return {
+            "kl": logged.get("approx_kl"),
+            "entropy": -logged["entropy_loss"] if "entropy_loss" in logged else None,
+            "value_loss": logged.get("value_loss", logged.get("critic_loss")),
+        }
+
     def state(self) -> Tensors:
         """stable-baselines3's own files would have to be unpickled."""
         state = {f"weights.{name}": value for name, value in self.model.policy.state_dict().items()}

@@ -61,10 +61,16 @@ class LocalWorlds:
         while not add_obstacles(self.arrays, *arguments):
             self._grow()
 
+    def remember_commands(self, count: int) -> None:
+        """Make room for so many of each bot's last commands, as a latency of several steps needs."""
+        commands = np.zeros((*self.team.bodies.radius.shape, count, 2))
+        self.team.bodies = self.team.bodies._replace(commands=commands)
+        self.arrays = self.arrays._replace(bodies=self.team.bodies)
+
     def _grow(self) -> None:
         (bodies, pool, body_count, _), team = self.arrays, self.team
         if body_count.max() > bodies.radius.shape[1]:
-            roomier = resting_bodies(len(body_count), int(body_count.max() * 1.5))
+            roomier = resting_bodies(len(body_count), int(body_count.max() * 1.5), bodies.commands.shape[2])
             aims = Aims(np.zeros(roomier.position.shape), np.zeros(roomier.radius.shape))
             for new, old in zip((*roomier, *aims), (*bodies, *team.aims), strict=True):
                 bots = np.s_[:, BOT] if new.ndim > 1 else np.s_[:]

@@ -8,8 +8,8 @@ import numpy as np
 from navgym.compiled import lean_kernel
 from navgym.geometry import dot, length, scaled, vector_at
 from navgym.robot.surroundings import Surroundings
+from navgym.sensing.local_worlds import BOT, LocalWorlds, WorldArrays, add_disc, add_wall, all_fitted, clear_world
 from navgym.world.raycast.fan_kernels import Scan
-from navgym_agents.pilot.local_worlds import BOT, LocalWorlds, WorldArrays, add_disc, add_wall, all_fitted, clear_world
 
 BLIND_DISTANCE = 0.5  # metres taken to be free along a heading that no beam reports on
 LEAST_THICKNESS, MOST_THICKNESS = 0.002, 0.03  # metres; a point stands for the surface up to the next beam
