@@ -52,7 +52,8 @@ def test_odd_readings_follow_ros():
     ranges[205:245] = math.nan
     command = pilot.steer(ranges, angles, GOAL, ORIGIN, range_min=0.1, range_max=4.0)
     assert command.speed > 0.5 and command.turn_rate == 0
-    assert pilot.distances[0, [0, 24, 8, 16]] == pytest.approx([5, 5, BLIND_DISTANCE, BLIND_DISTANCE])
+    assert pilot.distances[0, [0, 28]] == pytest.approx([5, 5]) and pilot.distances[0, 8] <= BLIND_DISTANCE
+    assert pilot.distances[0, 16] < 0.1  # it has never seen the ground behind it
     ranges[133:138] = -math.inf
     assert pilot.steer(ranges, angles, GOAL, ORIGIN, range_min=0.5, range_max=4.0).speed == 0
     assert pilot.distances[0, 0] < 0.01 and pilot.status == "blocked"
@@ -185,4 +186,4 @@ def test_real_scans_of_a_still_room_give_steady_commands_and_no_movers(name, wal
         ranges = np.where(frozen, scans[0].ranges, scan.ranges)
         turns.append(pilot.steer(ranges, angles, (5, 0), ORIGIN, time=stamp, **limits).turn_rate)
         movers.append((np.hypot(*pilot.movers[:, 2:4].T) > 0.5).any())
-    assert np.std(turns[30:]) <= 0.1 and np.mean(movers) <= 0.02
+    assert np.std(turns[45:]) <= 0.1 and np.mean(movers) <= 0.02  # at first it turns, to see what is behind it

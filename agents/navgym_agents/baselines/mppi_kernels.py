@@ -19,6 +19,7 @@ from navgym_agents.baselines.mppi_scene import BEAMS, CELLS, MppiScene, draw_cos
 
 f32: Any = np.float32
 PATH_POINTS = 48
+SETTLING, LEAST_NOISE = 2.0, 0.3  # within these metres of its goal, the noise of the speed shrinks to this share
 TOUCH = 200.0  # the cost of a second in touch with something. It fades over the plan, since there is time to plan again
 CRITIC_STEPS = 2  # between two looks at the costmap
 PATH_STEPS = 8  # and at the path
@@ -98,6 +99,9 @@ def improve_plans(first: int, end: int, bodies: Bodies, scene: MppiScene, reques
 def _limits(bodies: Bodies, world: int, body: int, request: Request, step_time: float) -> StepLimits:
     chassis, top = bodies.chassis[world, body], bodies.max_speed[world, body] * bodies.pace[world, body]
     turn, is_robot = bodies.max_turn_rate[world, body], request.drive == WHEELED
+    # Samples that overshoot a near goal would hit the wall behind it, and their mean would keep away from both.
+    left = request.path_counts[world * request.per_world + body - request.first] * SPACING
+    noise = request.noise[0] * top * min(max(left / SETTLING, LEAST_NOISE), 1.0)
     return StepLimits(
         top,
         chassis.max_reverse_speed if is_robot else 0.0,
@@ -105,8 +109,8 @@ def _limits(bodies: Bodies, world: int, body: int, request: Request, step_time: 
         min(bodies.max_acceleration[world, body] * step_time, 2 * top),
         min(chassis.max_turn_acceleration * step_time, 2 * turn) if is_robot else 2 * turn,
         1 / chassis.min_turn_radius if is_robot and chassis.min_turn_radius else 0.0,
-        request.noise[0] * top,
-        request.noise[0] * top if request.drive == HOLONOMIC else request.noise[1] * turn,
+        noise,
+        noise if request.drive == HOLONOMIC else request.noise[1] * turn,
     )
 
 

@@ -31,7 +31,7 @@ def played(scenario, controller, **options):
 def test_a_pilot_scores_as_plain_eval_does(scenario, controller, options, most_delay, monkeypatch):
     kind, calls = ScanPilot if "robot" in options else Pilot, []
     plain, steer = played(scenario, controller, **options), kind.steer
-    monkeypatch.setattr(kind, "steer", lambda *arguments: calls.append(None) or steer(*arguments))
+    monkeypatch.setattr(kind, "steer", lambda *arguments, **told: calls.append(None) or steer(*arguments, **told))
     piloted = played(scenario, controller, through="pilot", **options)
     assert len(calls) > 30 * options["episodes"] and plain.success > 0.85
     assert piloted.success == pytest.approx(plain.success, abs=0.01)

@@ -82,7 +82,8 @@ def test_c_calls_nothing_but_arithmetic():
     export("general", "bot.h")
     subprocess.run([tool("gcc"), "-xc", "-DNAVGYM_IMPLEMENTATION", "-fno-stack-protector", "-c", "bot.h"], check=True)
     called = {line.split()[-1].lstrip("_") for line in output_of(tool("nm"), "-u", "bot.o").splitlines()}
-    assert called <= {"sqrt", "sqrtf", "exp", "log", "floor", "cos", "sin", "memset", "memcpy", "GLOBAL_OFFSET_TABLE_"}
+    arithmetic = {"sqrt", "sqrtf", "hypot", "exp", "log", "floor", "cos", "sin", "tan"}
+    assert called <= {*arithmetic, "memset", "memcpy", "memmove", "GLOBAL_OFFSET_TABLE_"}
 
 
 def test_javascript_names_a_bad_argument():

@@ -147,6 +147,9 @@ PILOTS = [
     (Row("barn worlds guide=memory robot=jackal", 50), "general-robot", "dwa"),
 ]
 HALF_BLIND = 'robot={drive="holonomic",radius=0.3,max_speed=1,lidar={fov=180}}'
+# Both play behind the filters of `general-robot`, which also plays with its weights at zero.
+ROBOT_RIVALS = ("mppi-tuned:shield=true", "dwa-tuned:shield=true")
+MOVING_OBSTACLES = Row("moving-obstacles", 150, world="batched")
 # For each filter, a row in which it matters.
 ABLATIONS = [
     ("arrival", Row("gather", 10, world="batched"), "general"),

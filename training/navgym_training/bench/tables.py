@@ -36,9 +36,11 @@ from navgym_training.bench.table_rows import (
     COMPARISONS,
     FILES,
     FULLY_TUNED,
+    MOVING_OBSTACLES,
     NETWORKS,
     PILOTS,
     ROBOT_CIRCLE,
+    ROBOT_RIVALS,
     STRONGEST,
     TRAINED,
     TUNED,
@@ -246,11 +248,19 @@ def _ablations(results: Results) -> Iterator[list[str]]:
         yield [f"`{name}`", *_names(row), f"`{policy}`", *cells]
 
 
+def _moving_obstacles(results: Results) -> Iterator[list[str]]:
+    yield ["controller", "result"]
+    for suffix in ("", " with zero weights"):
+        yield [f"`general-robot`{suffix}", _evaluated(results, MOVING_OBSTACLES, "general-robot", suffix)]
+    yield from ([f"`{rival}`", _played(results, MOVING_OBSTACLES, rival)] for rival in ROBOT_RIVALS)
+
+
 def with_tables(page: str, results: Results) -> str:
     """The page with a table between each `<!-- NAME -->` and the next `<!-- end -->`."""
     tables = {name: _benchmark(results, name) for name in BENCHMARKS}
     tables |= {"trained": _specialists(results), "networks": _networks(results), "robot-circle": _robot_circle(results)}
     tables |= {"pilots": _pilots(results), "ablations": _ablations(results)}
+    tables |= {"moving-obstacles": _moving_obstacles(results)}
     tables |= {name: _comparison(results, name) for name in COMPARISONS}
     for name, table in tables.items():
         heading, *rows = table

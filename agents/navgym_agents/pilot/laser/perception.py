@@ -211,6 +211,8 @@ class ScanPerception:
         sweep = Sweep(feed.number, time, sensor, facing, *motion, np.exp(1j * angles), ranges, *limits)
         size = settings.outline.radius + abs(feed.mount.place)
         _take(store, sweep, Interest(size, POINT_REACH, bool(settings.velocities)))
+        if not self.has_scan:  # its shapes may be askew, and would seem to travel
+            store.track_count[0] = 0
 
         if len(scan.own_points):  # noise may have carried a part of the robot outside its outline
             points = store.points[0, : store.point_count[0]]

@@ -37,7 +37,7 @@ class Brink(NamedTuple):
     is_pit: bool
 
 
-class Tile(NamedTuple):
+class FloorTile(NamedTuple):
     heights: tuple[float, ...]  # NaN over a pit, and within a wall
     lowest: float
     highest: float
@@ -49,7 +49,7 @@ class Tile(NamedTuple):
 class Patch(NamedTuple):
     """A cell, with the eight round it."""
 
-    tile: Tile
+    tile: FloorTile
     brinks: tuple[Brink, ...]
     heights: tuple[float, ...]  # of their corners
 
@@ -57,7 +57,7 @@ class Patch(NamedTuple):
 class Ground:
     def __init__(self, queries: Queries, stature: Stature) -> None:
         self._queries, self._stature = queries, stature
-        self._tiles: dict[tuple[int, int, int], Tile] = {}
+        self._tiles: dict[tuple[int, int, int], FloorTile] = {}
         self._patches: dict[tuple[int, int, int], Patch] = {}
 
     def patch(self, place: complex, height: float) -> Patch:
@@ -72,10 +72,10 @@ class Ground:
                 self._patches[key] = patch
         return patch
 
-    def tile(self, place: complex, height: float) -> Tile:
+    def tile(self, place: complex, height: float) -> FloorTile:
         return self._tile(*self._cell_at(place, height))
 
-    def height_in(self, tile: Tile, place: complex) -> float:
+    def height_in(self, tile: FloorTile, place: complex) -> float:
         """In a smooth cell."""
         if tile.highest - tile.lowest <= EVEN * self._stature.step_height:
             return tile.highest
@@ -87,7 +87,7 @@ class Ground:
         spacing, storey = self._stature.spacing, math.floor(height / self._stature.step_height + 0.5)
         return math.floor(place.real / spacing), math.floor(place.imag / spacing), storey
 
-    def _tile(self, column: int, row: int, storey: int) -> Tile:
+    def _tile(self, column: int, row: int, storey: int) -> FloorTile:
         tile = self._tiles.get((column, row, storey))
         if tile is None:
             tile = self._probe_tile(column, row, storey)
@@ -95,7 +95,7 @@ class Ground:
                 self._tiles[column, row, storey] = tile
         return tile
 
-    def _probe_tile(self, column: int, row: int, storey: int) -> Tile:
+    def _probe_tile(self, column: int, row: int, storey: int) -> FloorTile:
         stature, queries = self._stature, self._queries
         rise, above, even = PROBE_HEIGHT * stature.height, ABOVE * stature.step_height, EVEN * stature.step_height
         top = storey * stature.step_height + rise
@@ -126,7 +126,7 @@ class Ground:
         is_plane = is_plane and abs(floor((corners[0] + corners[2]) / 2) - sum(heights) / 4) <= even
         climb = math.hypot(second + third - first - fourth, third + fourth - first - second) / 2
         is_steep = is_plane and climb > stature.gradient * stature.spacing
-        return Tile(heights, lowest, highest, is_level or (is_plane and not is_steep), is_steep, tuple(brinks))
+        return FloorTile(heights, lowest, highest, is_level or (is_plane and not is_steep), is_steep, tuple(brinks))
 
     def _brinks_in(
         self, corners: list[complex], bad: list[bool], is_bad: Callable[[complex], bool], is_pit: bool

@@ -6,7 +6,7 @@ The body is swept a step above its feet. Where a sweep ends, it is lifted onto w
 import math
 from typing import NamedTuple
 
-from navgym_agents.pilot.trace.ground import ABOVE, EVEN, Ground, Patch, Stature, Tile, distance_to_brink
+from navgym_agents.pilot.trace.ground import ABOVE, EVEN, FloorTile, Ground, Patch, Stature, distance_to_brink
 from navgym_agents.pilot.trace.queries import Queries
 
 SKIN, PIT_SKIN, HAZARD_SKIN = 0.01, 0.03, 0.03  # of the radius, as are the next three
@@ -15,7 +15,7 @@ FEELERS = (0.95, 0.45)  # radii ahead, at which it feels for a step to stand on
 RESWEEP = 0.3  # of a step, by which the floor must change
 SQUEEZED = 0.85  # of its radius
 MOST_STRETCHES = 100
-UNKNOWN = Patch(Tile((), -math.inf, math.inf, False, True, ()), (), ())
+UNKNOWN = Patch(FloorTile((), -math.inf, math.inf, False, True, ()), (), ())
 
 
 class Stance(NamedTuple):
@@ -109,7 +109,7 @@ class Tracer:
         deepest = stature.safe_drop - 2 * stature.step_height * (base > height)
         return not -deepest <= floor - height <= stature.step_height
 
-    def _footing(self, place: complex, tile: Tile, height: float, base: float, run: float) -> float:
+    def _footing(self, place: complex, tile: FloorTile, height: float, base: float, run: float) -> float:
         """The floor's height, for a body that comes from `run` away. NaN if it cannot step there."""
         stature = self.stature
         top, bottom = base + stature.step_height, height - stature.safe_drop
