@@ -56,12 +56,16 @@ def _from_text(text: str) -> tuple[Any, Switches]:
     entry = None if options and names_a_file(name) else _find(name)
     outer = [] if name == SCAN else [key for key in FILTER_OPTIONS if key in options and not _has_option(entry, key)]
     switches = {key: options.pop(key) for key in outer}
-    if entry is None and options:
-        raise NavgymError(f"A policy file's only options are its filters, such as shield, not {', '.join(options)}.")
-    return make_controller(name if entry is None else _instance(name, entry, options)), switches
+    if entry is not None:
+        return make_controller(_instance(name, entry, options)), switches
+    if unknown := [key for key in options if key != "network"]:
+        raise NavgymError(
+            f"A policy file's only options are its filters, such as shield, and network, not {', '.join(unknown)}."
+        )
+    return with_filters(_from_file(name, **options), {}), switches
 
 
-def _from_file(path: Any) -> Any:
+def _from_file(path: Any, **options: Any) -> Any:
     if os.fspath(path).lower().endswith(PICKLES):
         raise NavgymError(
             f"{path} would have to be unpickled, which can run any code. If you trust it, load it in Python "
@@ -69,7 +73,7 @@ def _from_file(path: Any) -> Any:
         )
     if POLICY_FILE not in CONTROLLERS.entries:
         raise NavgymError(f"{path} names a policy file or a run; import navgym_agents, which reads those.")
-    return CONTROLLERS.find(POLICY_FILE)(path)
+    return CONTROLLERS.find(POLICY_FILE)(path, **options)
 
 
 def _find(name: str) -> Any:

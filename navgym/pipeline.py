@@ -83,7 +83,8 @@ class Filtered:
     def __call__(self, observation: Any) -> np.ndarray:
         """A policy's action for one observation, or its actions for a batch. Only its own shield can act on these."""
         if "shield" in self.switches and hasattr(self.controller, "with_shield"):
-            return self.controller.with_shield(self.switches["shield"] is not False)(observation)
+            policy = self.controller.with_shield(self.switches["shield"] is not False)
+            return policy(observation, self.controller.memory_for(observation))
         return self.controller(observation)
 
     def reset(self, mask: np.ndarray) -> None:

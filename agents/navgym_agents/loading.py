@@ -35,9 +35,9 @@ def load_learned(source: Any) -> Policy:
     return controller.policy.with_shield(switches["shield"] is not False) if "shield" in switches else controller.policy
 
 
-def policy_file(path: str) -> PolicyRunner:
+def policy_file(path: str | Path, network: str | None = None) -> PolicyRunner:
     """The policy in a file or a run folder. The path alone names it too."""
-    return PolicyRunner(read_policy(os.path.expanduser(path)))
+    return PolicyRunner(read_policy(os.path.expanduser(path), network))
 
 
 def general() -> PolicyRunner:

@@ -18,6 +18,7 @@ from navgym.robot.arc_fan import ArcRequest, read_arcs
 from navgym.robot.fleet import Fleet
 from navgym.robot.surroundings import Surroundings
 from navgym.world.fan import Fan
+from navgym.world.history import FanMoment, PastFans, add_changes, no_past
 from navgym.world.observation import Reading, encode_observations, observation_size
 from navgym.world.raycast.fan_kernels import Scan
 
@@ -52,6 +53,8 @@ class Team:
     may_halt: bool = False  # whether a bot may be stopped dead and left in the others' way
     estimate: "Callable[[], Team] | None" = None  # gives these bots as their scans show them, with sensor=scan
     is_estimate: bool = False
+    now: np.ndarray | None = None  # (W,) seconds, from 0, for a fan with a history
+    past: dict[Fan, PastFans] = field(default_factory=dict, repr=False)  # copies of the team share it
     _sensed: list[np.ndarray] | None = field(default=None, init=False, repr=False)  # within one decision
 
     def __post_init__(self) -> None:
@@ -159,7 +162,15 @@ class Team:
         else:
             self._read_rays(scan)
         run_on_cores(self._encode, self.shape[0], scan, into, grain=max(1024 // max(self.count, 1), 1))
+        if fan.history > 1 and self.now is not None:
+            self._add_changes(scan.wanted.ravel(), self.now, into)
         return into
+
+    def _add_changes(self, wanted: np.ndarray, now: np.ndarray, into: np.ndarray) -> None:
+        if self.fan not in self.past:
+            self.past[self.fan] = no_past(len(self), self.fan)
+        times = np.repeat(now, self.count), np.repeat(self.bodies.dt, self.count)
+        add_changes(self.past[self.fan], FanMoment(wanted, self.heading.copy(), *times), into)
 
     def _read_arcs(self, wanted: np.ndarray, into: np.ndarray) -> None:
         if self.fleet is None or self.surroundings is None or self.drive != "wheeled":

@@ -46,6 +46,7 @@ class LocalWorlds:
             fan=fan,
             drive=drive,
             goals=np.zeros((count, 1, 2)),
+            now=np.zeros(count),
         )
 
     def sweep(self, scan: Scan) -> None:
@@ -60,6 +61,15 @@ class LocalWorlds:
         """Call `add_obstacles(arrays, *arguments)` until it says that all fitted."""
         while not add_obstacles(self.arrays, *arguments):
             self._grow()
+
+    def set_time(self, now: float) -> None:
+        assert self.team.now is not None
+        self.team.now.fill(now)
+
+    def forget(self) -> None:
+        """The bots' last commands and earlier fans."""
+        self.team.bodies.commands[:] = 0.0
+        self.team.past.clear()
 
     def remember_commands(self, count: int) -> None:
         """Make room for so many of each bot's last commands, as a latency of several steps needs."""

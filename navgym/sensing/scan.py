@@ -80,6 +80,7 @@ class ScanSensing:
                 slot[:, BOT] = team.rows(source)
         own.bodies.dt[:] = np.repeat(team.bodies.dt, team.count)
         own.goals = None if team.goals is None else team.rows(team.goals)[:, None]
+        own.now = None if team.now is None else np.repeat(team.now, team.count)
         if team.rng_counter is not None:
             own.rng_counter = np.repeat(team.rng_counter, team.count)
 

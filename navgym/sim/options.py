@@ -24,7 +24,7 @@ MAX_BODIES = 2000  # in one world; navgym.Crowd goes far beyond
 MAX_LATENCY_STEPS = 100
 MIN_DT, MAX_DT = 1e-4, 60.0  # seconds
 # These shape the observation or the whole batch, so they cannot differ between cases.
-NEVER_VARIED = ("rays", "fov", "range")
+NEVER_VARIED = ("rays", "fov", "range", "history")
 SET_BY_ROBOT = ("drive", "radius", "speed", "acceleration", "turn_rate")
 RANDOM = "random"
 ARC_RANGE = 3.0  # metres
@@ -70,6 +70,7 @@ class ScenarioOptions(_Options):
     rays: int = 32
     fov: float = 360.0  # degrees
     range: float = 5.0
+    history: int = 1  # with more, an observation also has the changes since earlier steps
     noise: float = 0.0  # standard deviation of each distance
 
     guide: str = "none"  # only the goal; "navmesh" plans waypoints on the map, "memory" on what has been sensed
@@ -184,7 +185,7 @@ class ScenarioOptions(_Options):
 
     @cached_property
     def fan(self) -> Fan:
-        return Fan(rays=self.rays, fov=self.fov, range=self.range, sensor=self.sensor)
+        return Fan(rays=self.rays, fov=self.fov, range=self.range, sensor=self.sensor, history=self.history)
 
     @property
     def reward_weights(self) -> dict[str, float]:

@@ -72,6 +72,7 @@ class Simulation(SimulationState):
         """Start `worlds` on these cases of the pool, with each case's own noise unless seeds are given."""
         pool, bodies, score = self.pool, self.bodies, self.score
         self.case[worlds], self.running[worlds] = cases, True
+        self.now[worlds] = 0.0
         for state, start in zip(bodies, pool.bodies, strict=True):
             state[worlds] = start[cases]
         for tally in (score.time, score.path_length, score.velocity_change, score.touches, score.touching):
@@ -110,6 +111,7 @@ class Simulation(SimulationState):
         else:
             self.outlined.move(self._step.touched, self._step.bubbles, score)
         self.rng_counter += ONE
+        self.now += bodies.dt
 
         self.guidance.advance_tours()
         self.pipeline.observe(bodies.active)

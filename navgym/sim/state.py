@@ -49,6 +49,7 @@ class SimulationState:
         self.stride = np.zeros((worlds, pool.robots))  # metres in a step at top speed
         self.trimmed = np.zeros((worlds, pool.robots))  # how far the shield changed each action
         self.status = np.full((worlds, pool.robots), MOVING)  # as the filters gave it in the last decision
+        self.now = np.zeros(worlds)  # seconds into the episode
         self.running = np.zeros(worlds, bool)
         self.ended = np.zeros((worlds, pool.robots), bool)  # whose episode the last step ended
         self._noise, self.rng_counter = np.zeros(worlds), np.zeros(worlds, np.uint64)
@@ -99,6 +100,7 @@ class SimulationState:
             fan=self.scenario.fan,
             rng_counter=self.rng_counter,
             scenario=self.scenario,
+            now=self.now,
             sweep=traits.pop("sweep", self.physics.sweep),
             **traits,
         )

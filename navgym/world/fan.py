@@ -11,7 +11,7 @@ from navgym.errors import NavgymError, require_choice, require_positive
 from navgym.robot.arc_fan import CHANNELS as ARC_CHANNELS
 from navgym.world.raycast.fan_kernels import Scan
 
-MAX_RAYS = 4096
+MAX_RAYS, MAX_HISTORY = 4096, 16
 LEAST_ARCS, MOST_ARCS, MOST_ARC_RANGE = 12, 128, 6.0
 CHANNELS = {
     "still": "how far the bot's disc can move along the heading until it touches a wall or another body, all of "
@@ -50,6 +50,7 @@ class Fan:
     fov: float = 360.0  # degrees
     range: float = 5.0  # metres
     sensor: str = "walk"  # one of SENSORS
+    history: int = 1  # the fans that an observation tells of, the present one included
 
     def __post_init__(self) -> None:
         if isinstance(self.rays, bool) or not isinstance(self.rays, int) or not 1 <= self.rays <= MAX_RAYS:
@@ -59,6 +60,10 @@ class Fan:
         require_choice("sensor", self.sensor, SENSORS)
         if self.fov > 360:
             raise NavgymError(f"fov is in degrees and at most 360, not {self.fov}.")
+        if type(self.history) is not int or not 1 <= self.history <= MAX_HISTORY:
+            raise NavgymError(f"history must be a whole number from 1 to {MAX_HISTORY}, not {self.history!r}.")
+        if self.kind.follows_arcs and self.history > 1:
+            raise NavgymError("An arc fan has no history. Its lidar's tracks already tell how others move.")
         suits_arcs = self.rays in range(LEAST_ARCS, MOST_ARCS + 1, 2) and self.range <= MOST_ARC_RANGE
         if self.kind.follows_arcs and not (suits_arcs and self.fov == 360):
             raise NavgymError(
@@ -67,7 +72,8 @@ class Fan:
             )
 
     def __str__(self) -> str:
-        return f"rays={self.rays} fov={self.fov:g} range={self.range:g} sensor={self.sensor}"
+        history = f" history={self.history}" if self.history > 1 else ""
+        return f"rays={self.rays} fov={self.fov:g} range={self.range:g} sensor={self.sensor}{history}"
 
     @property
     def kind(self) -> Sensor:
@@ -75,7 +81,7 @@ class Fan:
 
     def reads_as(self, other: "Fan") -> bool:
         """Whether their observations mean the same, be they true or estimated."""
-        layouts = [(fan.rays, fan.fov, fan.range, fan.kind.channels) for fan in (self, other)]
+        layouts = [(fan.rays, fan.fov, fan.range, fan.history, fan.kind.channels) for fan in (self, other)]
         return layouts[0] == layouts[1]
 
     def scan(self, first: int, wanted: np.ndarray, distances: np.ndarray) -> Scan:
@@ -87,6 +93,11 @@ class Fan:
     def channels(self) -> int:
         """The number of distances per heading."""
         return len(self.kind.channels)
+
+    @property
+    def readings(self) -> int:
+        """The numbers per heading in an observation: the distances, and then the changes since earlier fans."""
+        return self.channels + self.history - 1
 
     @cached_property
     def angles(self) -> np.ndarray:

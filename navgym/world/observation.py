@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 
 
 def observation_size(fan: Fan) -> int:
-    return fan.channels * fan.rays + len(OWN_FEATURES)
+    return fan.readings * fan.rays + len(OWN_FEATURES)
 
 
 @lean_kernel

@@ -11,6 +11,7 @@ import torch
 import navgym_training
 from navgym.envs.vector import NavVectorEnv
 from navgym_agents import load_controller
+from navgym_training.learning.run_folder import RunFolder
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 
@@ -26,7 +27,7 @@ def run(monkeypatch, tmp_path, capsys):
 
     def run_example(name, *words):
         monkeypatch.setattr(sys, "argv", [name, *words])
-        return runpy.run_path(str(EXAMPLES / name)), capsys.readouterr().out
+        return runpy.run_path(str(EXAMPLES / name), run_name="__main__"), capsys.readouterr().out
 
     return run_example
 
@@ -65,3 +66,31 @@ def test_the_clone_comes_near_its_teacher(run):
     error = np.abs(load_controller("clone.safetensors")(names["observations"].numpy()) - actions).mean()
     assert error < 0.6 * np.abs(actions - actions.mean(axis=0)).mean()
     assert "clone.safetensors minus" in printed
+
+
+def test_a_recurrent_network_trains_resumes_is_scored_and_exports(run, monkeypatch):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    monkeypatch.syspath_prepend(EXAMPLES)
+    saves, save = [], RunFolder.save_checkpoint
+
+    def interrupt_once(folder, arrays, progress):
+        save(folder, arrays, progress)
+        saves.append(progress.steps)
+        if len(saves) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(RunFolder, "save_checkpoint", interrupt_once)
+    monkeypatch.setattr("navgym_training.learning.trainer.CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        run("recurrent.py", "3e4")
+    names, printed = run("recurrent.py", "3e4")
+    assert saves == [16384, 32768] and "runs/gru:network=recurrent:Gru minus" in printed
+
+    policy, session = load_controller(names["policy"]), onnxruntime.InferenceSession("gru.onnx")
+    seen, memory, actions = np.full((1, 43), 0.7, np.float32), np.zeros((1, 64), np.float32), []
+    for _ in range(3):
+        action, memory = session.run(None, {"observation": seen, "memory": memory})
+        actions.append(policy(seen))
+        assert actions[-1] == pytest.approx(action, abs=1e-5)
+    policy.reset()
+    assert np.array_equal(policy(seen), actions[0]) and not np.array_equal(actions[1], actions[0])

@@ -21,7 +21,7 @@ OTHER_VALUES = {
     **{"robot": ["turtlebot4"], "drive": ["differential", "holonomic"], "radius": [0.11], "speed": [0.7]},
     **{"acceleration": [0.5], "turn_rate": [0.4], "dt": [0.2], "latency": [0.3]},
     **{"step_height": [5.0], "safe_drop": [0.01], "modes": [("walk",)]},
-    **{"sensor": ["still"], "rays": [8], "fov": [90], "range": [2], "noise": [0.1]},
+    **{"sensor": ["still"], "rays": [8], "fov": [90], "range": [2], "noise": [0.1], "history": [2]},
     **{"guide": ["memory"], "path_margin": [0.5], "goal_tolerance": [60], "time_limit": [0.3]},
     **{"walkers": [3], "walker_controller": ["social-force"], "walkers_see_robot": [True, False], "teammates": ["dwa"]},
     **{"rewards": [{"time": -3}], "vary": [{"speed": [0.2, 0.3]}], "agents": [4], "obstacles": [3], "size": [26]},

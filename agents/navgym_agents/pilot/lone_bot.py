@@ -35,7 +35,7 @@ class LoneBot:
         self.reset()
 
     def reset(self) -> None:
-        self.bots.team.bodies.commands[:] = 0.0
+        self.bots.worlds.forget()
         self.controller.reset(np.ones(1, bool))
 
     def steer(self, sighting: Sighting) -> tuple[complex, str]:
@@ -59,6 +59,7 @@ class LoneBot:
     def _route(self, moved: np.ndarray) -> None:
         aims = self._sighting.goal, self._sighting.waypoint, self._sighting.remaining
         self.bots.worlds.aim(*(np.array([aim / self.bots.scale]) for aim in aims))
+        self._roster.tell_time()
 
 
 @lean_kernel

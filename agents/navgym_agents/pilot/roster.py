@@ -74,15 +74,27 @@ class PilotRoster:
     def reset(self, mask: np.ndarray) -> None:
         forget(self.shared.bots, self.rows[mask])
 
-    def call(self, team: Team) -> Parties:
-        shared = self.shared
+    def coming_time(self, team: Team) -> tuple[float, float]:
+        """The interval between calls as it is now measured, or NaN if it is not; and the time of the next call."""
+        shared, interval = self.shared, math.nan
         seen = measure_interval(team.bodies.position, team.bodies.velocity, shared.bots, self.rows)
         if seen > 0:
             seen = min(max(seen, INTERVALS[0] * self._dt), INTERVALS[1] * self._dt)
-            self.interval = seen + (1 - SMOOTHING) * (self.interval - seen if self.interval > 0 else 0)
-            shared.interval = self.interval
-        elapsed = self.interval if self.interval > 0 else shared.interval if shared.interval > 0 else self._dt
-        self.now = shared.now = max(self.now + elapsed, shared.now)
+            interval = seen + (1 - SMOOTHING) * (self.interval - seen if self.interval > 0 else 0)
+        elapsed = next(each for each in (interval, self.interval, shared.interval, self._dt) if each > 0)
+        return interval, max(self.now + elapsed, shared.now)
+
+    def tell_time(self) -> None:
+        """A history is kept before the filters call the roll."""
+        if self._worlds.team.fan.history > 1:
+            self._worlds.set_time(self.coming_time(self._worlds.team)[1])
+
+    def call(self, team: Team) -> Parties:
+        shared = self.shared
+        interval, self.now = self.coming_time(team)
+        shared.now = self.now
+        if interval > 0:
+            self.interval = shared.interval = interval
         _let_time_pass(shared.bots, self.rows, team.bodies.active, self.now)
         return Parties(shared.bots[None], self._worlds.arrays.peers, np.array([self.now]))
 

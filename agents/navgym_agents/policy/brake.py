@@ -16,7 +16,8 @@ TINY = 1e-12
 
 
 def brake_suits(fan: Fan, drive: str) -> bool:
-    return not DRIVES[drive].turns and fan.kind.sweeps_body and fan.fov == 360 and fan.rays >= 8
+    is_all_round = fan.fov == 360 and fan.rays >= 8
+    return not DRIVES[drive].turns and fan.kind.sweeps_body and is_all_round and fan.history == 1
 
 
 def braked(action: Any, observation: Any, directions: Any, arrays: Any = np) -> Any:

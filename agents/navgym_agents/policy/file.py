@@ -18,6 +18,7 @@ from navgym.world.observation import observation_size
 from navgym_agents.policy.brake import brake_suits
 from navgym_agents.policy.networks import NETWORKS
 from navgym_agents.policy.policy import TRAINED_FILTERS, Policy
+from navgym_agents.policy.user_network import UserNetwork, WrongNetwork
 
 FORMAT = 3
 POLICY_FILE = "policy.safetensors"  # its name in a run folder
@@ -55,8 +56,8 @@ def read_tensors(path: Path, what: str, newest_format: int) -> tuple[dict[str, n
     return tensors, description
 
 
-def read_policy(source: str | os.PathLike[str]) -> Policy:
-    """The policy in a file or a run folder."""
+def read_policy(source: str | os.PathLike[str], own_network: str | None = None) -> Policy:
+    """The policy in a file or a run folder. A user's network is imported only from `own_network`, its module:Class."""
     path = Path(source) / POLICY_FILE if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise NavgymError(
@@ -74,14 +75,30 @@ def read_policy(source: str | os.PathLike[str]) -> Policy:
         if not (mean.shape == scale.shape == (observation_size(fan),) and (scale > 0).all()):
             raise ValueError("its normalisation does not fit its fan")
         require_choice("network", kind := about.pop("network"), NETWORKS)
-        network = NETWORKS[kind].from_tensors(tensors, fan, **about.pop("network_options"))
+        options = _as_named(about.pop("network_options"), kind, own_network, source)
+        network = NETWORKS[kind].from_tensors(tensors, fan, **options)
         filters = tuple(about.pop("filters"))
         extras = {name: tensor for name, tensor in tensors.items() if name not in network.tensors()}
         policy = Policy(network, mean, scale, fan, body, about, extras, name=str(source), filters=filters)
         _check_sound(policy)
+    except WrongNetwork:
+        raise
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise NavgymError(f"{path} is damaged or not a navgym policy: {error}.") from error
     return policy
+
+
+def _as_named(options: dict[str, Any], kind: str, own_network: str | None, source: object) -> dict[str, Any]:
+    if kind != UserNetwork.kind:
+        if own_network is not None:
+            raise WrongNetwork(f"{source} has one of navgym's own networks; leave out network={own_network}.")
+        return options
+    if own_network is None:
+        raise WrongNetwork(
+            f"{source} holds the weights of {options['name']!r}, and importing that runs its code. "
+            f"If you trust it, name it too, as in {source}:network=module:Class."
+        )
+    return options | {"name": own_network}
 
 
 def upgrade(description: dict[str, Any]) -> dict[str, Any]:

@@ -27,7 +27,7 @@ class Headings:
         rays, (cos, sin), turns = np.arange(fan.rays), fan.directions, DRIVES[drive].turns
         beside = rays + np.arange(-SPREAD, SPREAD + 1)[:, None]
         beside = beside % fan.rays if fan.fov == 360 else beside.clip(0, fan.rays - 1)
-        readings = [beside + channel * fan.rays for channel in range(fan.channels)]
+        readings = [beside + channel * fan.rays for channel in range(fan.readings)]
         self.features = np.concatenate([*readings, observation_size(fan) + rays + fan.rays * np.arange(3)[:, None]])
         self.feature_count = len(self.features)
         self.constants = np.concatenate([2 * cos, np.abs(sin)])[:, None]

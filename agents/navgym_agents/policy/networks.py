@@ -12,6 +12,7 @@ from navgym.world.observation import observation_size
 from navgym_agents.policy.arc_kernel import ArcWeights, lone_action
 from navgym_agents.policy.arcs import SHARES, ArcChoices, arc_prior, blended_arcs
 from navgym_agents.policy.headings import COMMAND, GAIN, Headings, blended
+from navgym_agents.policy.user_network import UserNetwork
 
 Tensors = dict[str, np.ndarray]
 Layers = tuple[tuple[np.ndarray, np.ndarray], ...]  # weight (out, in) and bias
@@ -215,5 +216,5 @@ def _later_layers(layers: Sequence[tuple[np.ndarray, np.ndarray]], hidden: np.nd
     return hidden
 
 
-Network = Mlp | Scorer | ArcScorer
-NETWORKS: dict[str, Any] = {network.kind: network for network in (Mlp, Scorer, ArcScorer)}
+Network = Mlp | Scorer | ArcScorer | UserNetwork
+NETWORKS: dict[str, Any] = {network.kind: network for network in (Mlp, Scorer, ArcScorer, UserNetwork)}

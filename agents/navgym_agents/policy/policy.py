@@ -12,6 +12,7 @@ from navgym.world.fan import Fan
 from navgym_agents.policy.brake import braked
 from navgym_agents.policy.fan_shield import FanShield
 from navgym_agents.policy.networks import Mlp, Network, freeze
+from navgym_agents.policy.user_network import UserNetwork
 
 TRAINED_FILTERS = ("brake", "shield", "dodge", "lookahead")
 
@@ -65,9 +66,13 @@ class Policy:
     def fan_shield(self) -> FanShield:
         return FanShield(self.fan, self.drive, self.body["radius"])
 
-    def __call__(self, observation: Any) -> np.ndarray:
-        """The action for one observation, or the actions for a batch."""
-        action = self.unshielded(observation)
+    @property
+    def memory_size(self) -> int:
+        return self.network.memory_size if isinstance(self.network, UserNetwork) else 0
+
+    def __call__(self, observation: Any, memory: np.ndarray | None = None) -> np.ndarray:
+        """The action for one observation, or the actions for a batch. A recurrent network updates `memory`."""
+        action = self.unshielded(observation, memory)
         if not self.shield:
             return action
         return self.fan_shield(action, np.asarray(observation, dtype=np.float32), self.fan.directions)
@@ -78,7 +83,7 @@ class Policy:
         others = tuple(name for name in self.filters if name != "shield")
         return replace(self, filters=(*others, "shield") if is_on else others)
 
-    def unshielded(self, observation: Any) -> np.ndarray:
+    def unshielded(self, observation: Any, memory: np.ndarray | None = None) -> np.ndarray:
         values = np.asarray(observation, dtype=np.float32)
         if values.shape[-1:] != self.mean.shape:
             raise NavgymError(
@@ -87,18 +92,22 @@ class Policy:
         if not np.isfinite(values).all():
             raise NavgymError("An observation must be finite, not NaN or infinite.")
         if values.ndim == 1 or len(values) == 1:
-            return self._actions(values)
+            return self._actions(values, memory)
         # Idle BLAS threads spin for a while after each product: at 10 Hz that costs a game a whole core.
         with _thread_pools().limit(limits=1, user_api="blas"):
-            return self._actions(values)
+            return self._actions(values, memory)
 
-    def _actions(self, observation: np.ndarray) -> np.ndarray:
-        action = self.network((observation - self.mean) / self.scale, observation)
+    def _actions(self, observation: np.ndarray, memory: np.ndarray | None) -> np.ndarray:
+        values, network = (observation - self.mean) / self.scale, self.network
+        if isinstance(network, UserNetwork):
+            action = network(values, observation, memory)
+        else:
+            action = network(values, observation)
         return braked(action, observation, self.fan.directions) if self.brake else action
 
     def heading_scores(self, observation: np.ndarray) -> np.ndarray | None:
         """(n, rays) for a batch: a scorer's score for each heading at its best speed, from 1 (best) to 0 (median)."""
-        if isinstance(self.network, Mlp):
+        if isinstance(self.network, Mlp | UserNetwork):
             return None
         logits = self.network.logits((observation - self.mean) / self.scale, observation)
         scores = logits[:, :-1].reshape(len(logits), -1, self.fan.rays).max(axis=1)

@@ -1,5 +1,6 @@
 """A policy as a controller."""
 
+import math
 import os
 from typing import Any
 
@@ -18,6 +19,7 @@ class PolicyRunner(Controller):
     def __init__(self, policy: Policy) -> None:
         self.policy, self.reads = policy, policy.fan.kind.reads
         self._fits: tuple[object, ...] = ()
+        self._memory = np.zeros((0, policy.memory_size), np.float32)
 
     def __getattr__(self, name: str) -> Any:
         if name == "policy" or name.startswith("_"):  # while it is being copied or unpickled
@@ -29,16 +31,28 @@ class PolicyRunner(Controller):
 
     def __call__(self, observation: Any) -> np.ndarray:
         """The action for one observation, or the actions for a batch."""
-        return self.policy(observation)
+        return self.policy(observation, self.memory_for(observation))
+
+    def memory_for(self, observation: Any) -> np.ndarray:
+        """A row for each of a batch. With another number of bots than before, all begin anew."""
+        if len(self._memory) != (count := math.prod(np.shape(observation)[:-1])):
+            self._memory = np.zeros((count, self.policy.memory_size), np.float32)
+        return self._memory
+
+    def reset(self, mask: np.ndarray | None = None) -> None:
+        self._memory[mask if mask is not None and len(mask) == len(self._memory) else ...] = 0.0
 
     def act(self, team: Team) -> np.ndarray:
         if self._fits != (traits := (team.fan, team.drive, team.action_size)):
             self.policy.check_fits(*traits)
             self._fits = traits
+        observation = team.observation
+        memory = self.memory_for(observation)
         if (active := team.active).all():
-            return self.policy.unshielded(team.observation)
-        actions = np.zeros((len(team), team.action_size), np.float32)
-        actions[active] = self.policy.unshielded(team.observation[active])
+            return self.policy.unshielded(observation, memory)
+        actions, own = np.zeros((len(team), team.action_size), np.float32), memory[active]
+        actions[active] = self.policy.unshielded(observation[active], own)
+        memory[active] = own
         return actions
 
     def filters_for(self, drive: str) -> tuple[str, ...]:

@@ -43,6 +43,8 @@ OTHERS = {
         body=body_of("holonomic", radius=0.5, dt=0.25, acceleration=2),
     ),
     "narrow scorer": random_scorer(rays=19, fov=200, range=3, sensor="still"),
+    "scorer with a history": random_scorer(history=3),
+    "narrow scorer with a history": random_scorer(rays=19, fov=200, sensor="still", history=2),
 }
 
 
@@ -51,4 +53,4 @@ OTHERS = {
 def test_other_networks_sensors_and_bodies(policy, language, tmp_path):
     write_policy(policy, tmp_path / "policy.safetensors")
     with running(build_driver(language, tmp_path, tmp_path)) as runtime:
-        assert np.sort(differences(runtime, long_trips(policy, 25, 3)))[-2] < TOLERANCE
+        assert np.sort(differences(runtime, long_trips(policy, 25, 3 * policy.fan.history)))[-2] < TOLERANCE

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from navgym.errors import NavgymError
 from navgym.options import merged, parse_assignments
 from navgym_training.learning.recipe import load_recipe
 from navgym_training.learning.run_folder import RunFolder
@@ -18,11 +17,8 @@ def run(arguments: argparse.Namespace) -> None:
         settings = merged(settings, {"learner": {"algorithm": arguments.algorithm}})
     changes = (settings, arguments.seed, arguments.steps, arguments.minutes, arguments.start_from)
     recipe = load_recipe(arguments.recipe, *changes)
-    if arguments.resume and folder.recipe_file.exists():
-        # The run's own recipe goes on, so the flags that began it need not be repeated.
-        asked, recipe = recipe, load_recipe(folder.recipe_file, *changes)
-        if not {part.scenario for part in asked.mix} & {part.scenario for part in recipe.mix}:
-            raise NavgymError(f"The run in {folder.path} trains on {recipe.mix[0].scenario}, not {arguments.recipe}.")
+    if arguments.resume:
+        recipe = folder.own_recipe(recipe, arguments.recipe, *changes)
     try:
         progress = train(recipe, folder.path, arguments.resume, device=arguments.device)
     except KeyboardInterrupt:

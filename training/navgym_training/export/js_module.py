@@ -11,7 +11,7 @@ from navgym_training.export.standalone import FORMAT, number_lines, only_body, s
 
 
 def js_module(runner: Filtered) -> str:
-    sensing = ("geometry", "input", "member", "view", "observation", runner.network.kind, "policy")
+    sensing = ("geometry", "input", "member", "view", "observation", "history", runner.network.kind, "policy")
     steering = ("arrival", "guard", "joint_step", "dodge", "shield", "party", "crowd", "bot")
     tracing = ("queries", "ground", "tracing", "survey", "trace_bot")
     header, *code = source_parts("js", *(f"{name}.js" for name in ("header", *sensing, *steering, *tracing)))
@@ -30,6 +30,7 @@ def _policy(runner: Filtered) -> dict[str, Any]:
     return {
         "range": float(fan.range),
         "channels": fan.channels,
+        "history": fan.history,
         "sweepsBody": fan.kind.sweeps_body,
         "isFullCircle": fan.fov == 360,
         "shield": runner.shield,

@@ -27,10 +27,12 @@ from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.simulation import Simulation
 from navgym.world.fan import CHANNELS
+from navgym.world.history import CHANGE_READING
 from navgym.world.observation import FAN_READING, OWN_FEATURES
 from navgym.world.raycast.fan_kernels import sweep_fans
 from navgym_agents.loading import load_learned
 from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.user_network import UserNetwork
 
 FORMAT = 1
 EXTRA = ("onnx", "onnxscript", "onnxruntime")
@@ -45,6 +47,7 @@ SHIELD = (
     "This file holds a shield. Along each heading, a step and the braking after it use at most 0.49 of the first "
     "channel's distance."
 )
+MEMORY = "{} numbers for each bot: zeros at the start of a trip, and then the last call's next_memory"
 ARC_ORDER = "for each of `channels` one reading per arc, then `features`; navgym/robot/arc_table.py defines the arcs"
 ARC_SHIELD = "This file holds a shield. The action follows one arc, and is at most that arc's `speed` and `turn`."
 SCENE = (
@@ -70,34 +73,38 @@ def export_onnx(source: Any, path: str | os.PathLike[str]) -> float:
     from navgym_training.export.torch_module import load_torch
 
     network = load_torch(policy)
-    observations = np.random.default_rng(0).uniform(0, 1, (256, len(policy.mean))).astype(np.float32)
+    sizes, rng = {"observation": len(policy.mean), "memory": policy.memory_size}, np.random.default_rng(0)
+    inputs = {name: rng.uniform(0, 1, (256, size)).astype(np.float32) for name, size in sizes.items() if size}
+    tensors, batch = tuple(map(torch.from_numpy, inputs.values())), torch.export.Dim("batch")
     with _quiet_exporter():
         program: Any = torch.onnx.export(
             network,
-            (torch.from_numpy(observations),),
-            input_names=["observation"],
-            output_names=["action"],
-            dynamic_shapes=({0: torch.export.Dim("batch")},),
+            tensors,
+            input_names=list(inputs),
+            output_names=["action", "next_memory"][: len(inputs)],
+            dynamic_shapes=tuple({0: batch} for _ in inputs),
             opset_version=EXPORTER_OPSET,
             external_data=False,
             dynamo=True,
             verbose=False,
         )
-    model = onnx.version_converter.convert_version(program.model_proto, OPSET)
+    model = program.model_proto
+    if not isinstance(policy.network, UserNetwork):  # whose layers may have no older form
+        model = onnx.version_converter.convert_version(model, OPSET)
     model.ir_version = IR_VERSION
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
         del part.metadata_props[:]  # newer than that version, and they hold the paths of this computer
-    for node in graph.node:  # the converter leaves this attribute of opset 18 behind
+    for node in [] if isinstance(policy.network, UserNetwork) else graph.node:  # the converter leaves this behind
         for attribute in [each for each in node.attribute if each.name == "noop_with_empty_axes"]:
             node.attribute.remove(attribute)
     onnx.checker.check_model(model)
     onnx.helper.set_model_props(model, {"navgym": json.dumps(describe(policy), allow_nan=False)})
     content = model.SerializeToString()
 
-    expected = network(torch.from_numpy(observations)).detach().numpy()
-    exported = onnxruntime.InferenceSession(content).run(None, {"observation": observations})[0]
-    differences = np.abs(np.array([exported, policy(observations)]) - expected).max(axis=(0, 2))
+    expected = (network(*tensors)[0] if policy.memory_size else network(*tensors)).detach().numpy()
+    exported = onnxruntime.InferenceSession(content).run(None, inputs)[0]
+    differences = np.abs(np.array([exported, policy(*inputs.values())]) - expected).max(axis=(0, 2))
     difference = float(np.sort(differences)[-1 - TIES])
     if not difference <= 100 * TOLERANCE:  # more than rounding explains
         raise NavgymError(f"The exported actions differ from torch's by {difference:.1e}; upgrade onnx and onnxscript.")
@@ -114,13 +121,15 @@ def describe(policy: Policy) -> dict[str, Any]:
         "body": policy.body,
         "network": policy.network.kind,
         "shield": SHIELD if policy.shield else None,
+        "memory": MEMORY.format(policy.memory_size) if policy.memory_size else None,
         "frame": DRIVES[policy.drive].frame,
         "fan": dataclasses.asdict(fan) | {"angles": fan.angles.tolist()},
         "observation": {
             "size": len(policy.mean),
-            "order": "for each of `channels` one reading per angle of the fan, then `features`",
+            "order": "for each of `channels` one reading per angle of the fan, then any `changes`, then `features`",
             "channels": [{"name": name, "meaning": CHANNELS[name]} for name in fan.kind.channels],
             "reading": FAN_READING,
+            "changes": CHANGE_READING if fan.history > 1 else None,
             "features": [{"name": name, "meaning": meaning} for name, meaning in OWN_FEATURES.items()],
         },
         "action": DRIVES[policy.drive].action if policy.action_size == 2 else TURNING_ONLY,

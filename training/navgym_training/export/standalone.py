@@ -45,7 +45,7 @@ def _why_not_exportable(runner: Any) -> str | None:
     if runner.fan.sensor not in SENSORS:
         return f"its sensor is {runner.fan.sensor}"
     if runner.network.kind not in NETWORKS:
-        return f"its network is {runner.network.kind}"
+        return f"its network is {runner.network.options().get('name', runner.network.kind)}"
     if runner.action_size != 2:
         return "it only wanders"
     if (weights := sum(tensor.size for tensor in runner.network.tensors().values())) > MAX_WEIGHTS:

@@ -1,5 +1,6 @@
 """A policy as a torch module."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,7 @@ from navgym_agents.policy.brake import braked
 from navgym_agents.policy.headings import Headings, blended
 from navgym_agents.policy.networks import ArcScorer, Mlp, Scorer
 from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.user_network import UserNetwork
 from navgym_training.learning.torch_arc_scorer import ArcActions, ArcLogits
 from navgym_training.learning.torch_scorer import ScorerLogits
 
@@ -37,7 +39,9 @@ class FilteredNetwork(torch.nn.Sequential):
     filters: tuple[Callable[..., torch.Tensor], ...] = ()  # a slice of the layers has none
 
     def forward(self, observation: torch.Tensor) -> torch.Tensor:
-        action = super().forward(observation)
+        return self.filtered(super().forward(observation), observation)
+
+    def filtered(self, action: torch.Tensor, observation: torch.Tensor) -> torch.Tensor:
         for stage in self.filters:
             action = stage(action, observation, self.directions, torch)
         return action
@@ -70,23 +74,43 @@ class AnyShapeLogits(ScorerLogits):
         return super().forward(values.reshape(-1, values.shape[-1])).reshape(*values.shape[:-1], -1)
 
 
-def load_torch(source: Any) -> torch.nn.Sequential:
+class RecurrentNetwork(torch.nn.Module):
+    """From raw observations and a memory to actions and the next memory."""
+
+    def __init__(self, normalise: Normalise, module: torch.nn.Module, ending: FilteredNetwork) -> None:
+        super().__init__()
+        self.normalise, self.module, self.ending = normalise, module, ending
+
+    def forward(self, observation: torch.Tensor, memory: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        action, memory = self.module(self.normalise(observation), memory)
+        return self.ending.filtered(action.clamp(-1, 1), observation), memory
+
+
+def load_torch(source: Any) -> Any:
     """The network of a run folder, a policy file or a shipped policy, from raw observations to actions in [-1, 1].
 
     Its first part normalises, with buffers `mean` and `scale`. An MLP's last part clamps, and a scorer's turns logits
-    into the action. A policy's brake and shield act after that. It is in eval mode.
+    into the action. A policy's brake and shield act after that. It is in eval mode. A recurrent network also takes and
+    returns its memory.
     """
     policy = load_learned(source)
+    normalise, network = Normalise(policy.mean, policy.scale), policy.network
     with torch.random.fork_rng(devices=[]):  # new layers would move the caller's generator on
-        own = _mlp(policy.network) if isinstance(policy.network, Mlp) else _scorer(policy.network, policy)
-    parts = [Normalise(policy.mean, policy.scale), *own]
-    if not policy.filters:
-        return torch.nn.Sequential(*parts).eval()
+        if isinstance(network, UserNetwork):
+            own = [copy.deepcopy(network.module).requires_grad_(), torch.nn.Hardtanh(-1.0, 1.0)]
+        else:
+            own = _mlp(network) if isinstance(network, Mlp) else _scorer(network, policy)
+    if policy.memory_size:
+        return RecurrentNetwork(normalise, own[0], _filtered([], policy)).eval()
+    return (_filtered([normalise, *own], policy) if policy.filters else torch.nn.Sequential(normalise, *own)).eval()
+
+
+def _filtered(parts: list[torch.nn.Module], policy: Policy) -> FilteredNetwork:
     network = FilteredNetwork(*parts)
     stages: dict[str, Any] = {"brake": braked, "shield": policy.fan_shield}
     network.filters = tuple(stages[name] for name in policy.filters if name in stages)
     network.register_buffer("directions", torch.tensor(policy.fan.directions), persistent=policy.brake)
-    return network.eval()
+    return network
 
 
 def _scorer(scorer: Scorer | ArcScorer, policy: Policy) -> list[torch.nn.Module]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from navgym.errors import NavgymError
 from navgym.files import guarding_inputs
-from navgym_agents.loading import load_controller
+from navgym_agents.loading import load_controller, policy_file
 from navgym_training.learning import training
 from navgym_training.learning.recipe import load_recipe
 from navgym_training.learning.run_folder import RunFolder
@@ -36,10 +36,7 @@ def train(
     changes = (settings, seed, steps, minutes, None if start_from is None else os.fspath(start_from))
     with guarding_inputs():
         chosen = load_recipe(name, *changes)
-        if resume and folder.recipe_file.exists():
-            # The run's own recipe goes on, so the keywords that began it need not be repeated.
-            asked, chosen = chosen, load_recipe(folder.recipe_file, *changes)
-            if not {part.scenario for part in asked.mix} & {part.scenario for part in chosen.mix}:
-                raise NavgymError(f"The run in {folder.path} trains on {chosen.mix[0].scenario}, not {name}.")
+        if resume:
+            chosen = folder.own_recipe(chosen, name, *changes)
         training.train(chosen, folder.path, resume, quiet, device)
-    return load_controller(folder.policy_file)
+    return load_controller(policy_file(folder.policy_file, chosen.learner.own_network))

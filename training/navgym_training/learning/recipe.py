@@ -14,6 +14,7 @@ from navgym.controllers import CONTROLLERS
 from navgym.errors import NavgymError, require_choice, require_format, require_positive, unknown_name
 from navgym.level.formats.text import read_text
 from navgym.options import build, merged
+from navgym.registry import IMPORT_NAME
 from navgym.robot.file import PRESETS, load_robot
 from navgym.scenarios.registry import build_scenario, require_heeded
 from navgym.sim.options import RANDOM
@@ -45,7 +46,8 @@ class LearnerSettings:
     """The `[learner]` table. Change one with `--set learner.NAME=VALUE`."""
 
     algorithm: str = "ppo"  # or "sac"
-    network: str = "mlp"  # or "scorer", which a recipe has unless it says otherwise
+    network: str = "mlp"  # or "scorer", which a recipe has unless it says otherwise; or module:Class
+    critic: str = "observation"  # or "state": it also reads the true states of the nearest bodies
     steps: int = 3_000_000  # robot steps; 0 leaves the length to `minutes`
     minutes: float = 0.0  # if above 0, the run also ends after this long, and the schedule keeps pace
     envs: int = 512  # robots that act at once
@@ -70,9 +72,13 @@ class LearnerSettings:
 
     def __post_init__(self) -> None:
         require_choice("algorithm", self.algorithm, ("ppo", "sac"))
-        require_choice("network", self.network, ("mlp", "scorer"))
+        if not self.own_network:
+            require_choice("network", self.network, ("mlp", "scorer", "module:Class"))
+        require_choice("critic", self.critic, ("observation", "state"))
         if self.algorithm == "sac" and self.network != "mlp":
             raise NavgymError("sac trains the plain MLP only; use --set learner.network=mlp.")
+        if self.algorithm == "sac" and self.critic == "state":
+            raise NavgymError("learner.critic=state needs the algorithm ppo.")
         require_choice("choose_by", self.choose_by, ("success", "reward"))
         counts = ("envs", "batch", "rollout", "epochs", "levels", "validations", "validation_cases")
         for name in (*counts, "learning_rate"):
@@ -94,6 +100,11 @@ class LearnerSettings:
             raise NavgymError("learner.batch, and learner.envs times learner.rollout, must be 2 or more.")
         if not self.hidden or not all(type(width) is int and 0 < width <= 8192 for width in self.hidden):
             raise NavgymError(f"learner.hidden must list layer widths, as in [128, 128], not {list(self.hidden)}.")
+
+    @property
+    def own_network(self) -> str | None:
+        """The module:Class of a user's network."""
+        return self.network if IMPORT_NAME.fullmatch(self.network) else None
 
     @property
     def filters(self) -> tuple[str, ...]:
@@ -144,7 +155,7 @@ class Recipe:
             raise NavgymError("Fine-tuning, with --from or after pretraining, needs the algorithm ppo.")
         if self.learner.brake and not brake_suits(scenarios[0].fan, scenarios[0].drive):
             raise NavgymError(
-                "learner.brake needs a holonomic body and a walk fan of 8 or more rays all round; "
+                "learner.brake needs a holonomic body and a walk fan of 8 or more rays all round, with no history; "
                 "use --set learner.brake=false."
             )
         if self.learner.shield and scenarios[0].action_size != 2:
@@ -169,7 +180,8 @@ class Recipe:
         """Fine-tuning keeps the network of the policy that it starts from, and its brake or shield."""
         own, hidden = self.learner, tuple(len(bias) for _, bias in parent.layers[:-1])
         stages: dict[str, Any] = {"brake": own.brake or parent.brake, "shield": own.shield or parent.shield}
-        learner = dataclasses.replace(own, network=parent.network.kind.removeprefix("arc-"), hidden=hidden, **stages)
+        network = parent.network.options().get("name", parent.network.kind.removeprefix("arc-"))
+        learner = dataclasses.replace(own, network=network, hidden=hidden or own.hidden, **stages)
         return dataclasses.replace(self, learner=learner)
 
     def as_table(self) -> dict[str, Any]:
@@ -195,6 +207,8 @@ def load_recipe(
         value = options.pop(key)
         options = merged(options, {table_name: {entry: value}})
     learner = dict(_table(options.pop("learner", {}), "learner"))
+    if "history" in learner:  # it is the fan's, so that an env can have it too
+        options["history"] = learner.pop("history")
     if minutes is not None:
         require_positive("minutes", minutes)
         learner |= {"minutes": minutes, "steps": 0}
@@ -254,6 +268,8 @@ def _read(source: str, learner: Mapping[str, Any], is_wheeled: bool) -> dict[str
         network = learner.get("network", own["network"])
         if network != own["network"]:  # settings made for one network do not suit the other
             own = {name: value for name, value in own.items() if name not in SCORER}
+        if "history" in own:
+            stage["options"] = _table(stage.get("options", {}), "options") | {"history": own.pop("history")}
         stage["learner"] = (SCORER if network == "scorer" else {}) | own
     return table
 

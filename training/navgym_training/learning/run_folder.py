@@ -77,6 +77,21 @@ class RunFolder:
             if (self.path / name).exists():
                 raise NavgymError(f"A run would overwrite {self.path / name}; choose another --out.")
 
+    def own_recipe(self, asked: Recipe, name: str, *changes: Any) -> Recipe:
+        """The run's own recipe goes on, so its options need not be repeated. `asked` is the recipe `name`."""
+        if not self.recipe_file.exists():
+            return asked
+        own = load_recipe(self.recipe_file, *changes)
+        if not {part.scenario for part in asked.mix} & {part.scenario for part in own.mix}:
+            raise NavgymError(f"The run in {self.path} trains on {own.mix[0].scenario}, not {name}.")
+        for stage in filter(None, (own, own.pretraining)):
+            if stage.learner.own_network not in (None, asked.learner.own_network):
+                raise NavgymError(
+                    f"The run in {self.path} trains {stage.learner.network}, and importing that runs its code. "
+                    f"If you trust it, add --set learner.network={stage.learner.network}."
+                )
+        return own
+
     def require_same(self, recipe: Recipe) -> None:
         saved, wanted = _flat(load_recipe(self.recipe_file).as_table()), _flat(recipe.as_table())
         for key in sorted(saved.keys() | wanted.keys()):

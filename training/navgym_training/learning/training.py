@@ -8,8 +8,11 @@ from pathlib import Path
 from navgym.errors import NavgymError
 from navgym.files import claiming
 from navgym.progress import step
+from navgym.world.observation import observation_size
 from navgym_agents.loading import load_learned
+from navgym_agents.policy.file import read_policy
 from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.user_network import make_module
 from navgym_training.learning.pools import training_pools, validation_pools
 from navgym_training.learning.recipe import Recipe
 from navgym_training.learning.run_folder import Progress, RunFolder
@@ -57,6 +60,9 @@ def _train(recipe: Recipe, folder: RunFolder, resume: bool, quiet: bool, device:
     source = folder.pretraining if recipe.pretraining else recipe.start_from
     if source and checkpoint is not None:
         source = folder.policy_file  # it has the same network and filters, and the first parent may be gone
+    if recipe.learner.own_network:
+        scenario = recipe.mix[0].make()
+        make_module(recipe.learner.own_network, observation_size(scenario.fan), scenario.action_size)
     parent = _parent(recipe, source)
 
     say("Building levels. The first run also compiles kernels.")
@@ -82,6 +88,7 @@ def _train(recipe: Recipe, folder: RunFolder, resume: bool, quiet: bool, device:
 def _parent(recipe: Recipe, source: str | Path) -> Policy | None:
     if not source:
         return None
-    parent, scenario = load_learned(source), recipe.mix[0].make()
+    own_network, scenario = recipe.learner.own_network, recipe.mix[0].make()
+    parent = read_policy(source, own_network) if own_network else load_learned(source)
     parent.check_fits(scenario.fan, scenario.drive, scenario.action_size)
     return parent

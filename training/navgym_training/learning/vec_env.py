@@ -8,13 +8,17 @@ from navgym.compiled import run_on_cores
 from navgym.controllers import Controller, Team
 from navgym.pipeline import Filtered
 from navgym.sim.autoreset import Autoreset
+from navgym.sim.observations import Neighbours
 from navgym.sim.pool import CasePool
 from navgym.sim.score import Outcome
 from navgym.sim.simulation import Simulation
+from navgym.world.neighbours import NEIGHBOUR_FEATURES
 from navgym_training.learning.path_progress import PathProgress
 from navgym_training.learning.recipe import Recipe
 
 REFRESH_STEPS = 32
+STATE = Neighbours(k=8)  # what a critic of the state reads after the observation
+STATE_SIZE = STATE.k * len(NEIGHBOUR_FEATURES)
 
 
 class Steps(NamedTuple):
@@ -60,6 +64,16 @@ class ScenarioEnv(Autoreset):
         self.failure = np.zeros(len(pool), np.float32)
         self._curriculum, self._age = curriculum, 0
         self.use_filters(())
+        self.shows_state = False
+
+    def observe(self, wanted: np.ndarray, into: np.ndarray | None = None) -> np.ndarray:
+        if not self.shows_state:
+            return super().observe(wanted, into)
+        rows = np.hstack([super().observe(wanted), STATE.observe(self.robots.team, wanted)[:, :STATE_SIZE]])
+        if into is None:
+            return rows
+        into[wanted.ravel()] = rows[wanted.ravel()]
+        return into
 
     def use_filters(self, filters: tuple[str, ...]) -> None:
         self._learner = Exploring(filters)
@@ -111,6 +125,9 @@ class MixedVecEnv:
             ScenarioEnv(pool, part.share * per_share, recipe.learner.curriculum, part.path_progress, rng)
             for pool, part, rng in zip(pools, recipe.mix, streams, strict=True)
         ]
+        self.state_size = STATE_SIZE if recipe.learner.critic == "state" else 0
+        for env in self.parts:
+            env.shows_state = self.state_size > 0
         self.scenario = recipe.mix[0].make()
         self._cuts = np.cumsum([len(env) for env in self.parts])
 

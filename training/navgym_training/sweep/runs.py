@@ -16,11 +16,13 @@ from tqdm import tqdm
 from navgym.compiled import limit_threads
 from navgym.errors import NavgymError
 from navgym.files import write_atomically
-from navgym.options import merged
+from navgym.options import with_option
 from navgym.scenarios.registry import heeded
 from navgym.sim.code import code_of
 from navgym.sources import users_code
+from navgym_agents.loading import policy_file
 from navgym_agents.policy.file import POLICY_FILE
+from navgym_agents.policy.user_network import USER_NETWORKS
 from navgym_training.evaluation.results import json_text, read_result
 from navgym_training.evaluation.scoring import Plan, Sample, carry_out, make_plan
 from navgym_training.learning.recipe import FORMAT as RECIPE_FORMAT
@@ -48,6 +50,10 @@ class Run:
         own = self.out / _folder_name(self.recipe.as_table(), files)
         return own if own.exists() else upgrade(self.recipe, files, self.out) or own
 
+    @property
+    def policy(self) -> Any:
+        return policy_file(self.folder, self.recipe.learner.own_network)
+
     def result_file(self, part: int, sample: Sample) -> Path:
         return self.folder / f"result{part}-{sample.split}-{sample.episodes or 'all'}.json"
 
@@ -58,7 +64,8 @@ def _input_files(recipe: Recipe) -> Files:
         job_files.carry({"start_from": stage.start_from})
         for part in (*stage.mix, *stage.validation):
             job_files.carry(part.options)
-    code = users_code([entry for part in recipe.parts for entry in code_of(part.make())])
+    networks = [USER_NETWORKS.find(name)] if (name := recipe.learner.own_network) else []
+    code = users_code([*networks, *(entry for part in recipe.parts for entry in code_of(part.make()))])
     return job_files.files | {f"code/{module}": source for module, source in code.items()}
 
 
@@ -68,11 +75,11 @@ def _folder_name(table: Mapping[str, Any], files: Files) -> str:
 
 
 def upgrade(recipe: Recipe, files: Files, out: Path) -> Path | None:
-    """The folder of a run of this recipe that is named after an earlier format of it, if there is one."""
+    """The folder of a run of this recipe that is named after an earlier form of it, if there is one."""
     for path in sorted(out.glob(f"seed{recipe.seed}-*/{RECIPE_FILE}")):
         with contextlib.suppress(OSError, ValueError, KeyError, NavgymError):  # a damaged run is no match
             stored = tomllib.loads(path.read_text(encoding="utf-8"))
-            is_earlier = stored["format"] < RECIPE_FORMAT
+            is_earlier = stored["format"] < RECIPE_FORMAT or stored["learner"].keys() < vars(recipe.learner).keys()
             if is_earlier and _folder_name(stored, files) == path.parent.name and load_recipe(path) == recipe:
                 return path.parent
     return None
@@ -93,8 +100,7 @@ def plan_runs(
     for values, seed in itertools.product(itertools.product(*grid.values()), seeds):
         cell, changed = dict(zip(grid, values, strict=True)), dict(settings)
         for key, value in cell.items():
-            table, dot, entry = key.partition(".")
-            changed = merged(changed, {table: {entry: value}} if dot else {key: value})
+            changed = with_option(changed, key, value)
         runs.append(Run(cell, load_recipe(source, changed, seed, steps, minutes), out))
     if len({run.folder for run in runs}) < len(runs):
         raise NavgymError("Two runs of the sweep would be the same; give each seed and each value of the grid once.")
@@ -125,7 +131,7 @@ def score_runs(runs: Sequence[Run], sample: Sample, workers: Workers) -> list[li
     """Each run's saved results: one for each scenario on which its recipe validates."""
     files = [[run.result_file(part, sample) for part in range(len(run.recipe.validation))] for run in runs]
     due = [
-        (file, make_plan(part.scenario, heeded(part.scenario, part.options), {run.folder.name: run.folder}, sample))
+        (file, make_plan(part.scenario, heeded(part.scenario, part.options), {run.folder.name: run.policy}, sample))
         for run, own in zip(runs, files, strict=True)
         for part, file in zip(run.recipe.validation, own, strict=True)
         if not file.exists()

@@ -44,7 +44,7 @@ class DiscView:
         self._perception: ScanPerception | None = None
 
     def reset(self) -> None:
-        self.team.bodies.commands[:] = 0.0
+        self.bots.worlds.forget()
         self._perception = None
 
     def show(self, perception: ScanPerception) -> None:
@@ -54,6 +54,7 @@ class DiscView:
         bodies.velocity[0, BOT] = velocity.real, velocity.imag
         bodies.heading[0, BOT] = state.heading
         bodies.turn_rate[0, BOT] = state.turn_rate
+        self.bots.worlds.set_time(perception.clock.time)
         core = self._core * cmath.rect(1.0, state.heading)
         show(self.bots.worlds, Showing(perception.around, perception.spread, self.scale, core))
         self._perception = perception

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -105,7 +106,9 @@ class Squad:
         filters = [DiscArrival(), Shield(), Dodge()]
         self.controller = Filtered(bots.controller, switches_of(setup.controller), PILOT_FILTERS, filters, self.roster)
         self._filters = set(self.controller.names(bots.drive))
-        self.pipeline = Pipeline(team, perception, self.wayfinder, team.move, self.controller)
+        self.pipeline = Pipeline(
+            team, perception, partial(_route, self.wayfinder, self.roster), team.move, self.controller
+        )
 
         self.reset()
         self._rows = dict(zip(self._bodies, self.roster.rows.tolist(), strict=True))
@@ -144,7 +147,7 @@ class Squad:
         return STATUSES[codes].tolist()
 
     def reset(self) -> None:
-        self.bots.team.bodies.commands[:] = 0.0
+        self.bots.worlds.forget()
         self.controller.reset(np.ones(len(self._bodies), bool))
         self.wayfinder.reset()
 
@@ -184,3 +187,8 @@ class Squad:
         for row in set(outside).difference(removed):
             self._was_in_space[row] = False
         return removed
+
+
+def _route(wayfinder: Wayfinder, roster: PilotRoster, moved: np.ndarray) -> None:
+    wayfinder(moved)
+    roster.tell_time()

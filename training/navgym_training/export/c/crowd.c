@@ -129,6 +129,7 @@ static void ng_decide(navgym_crowd *crowd, const navgym_order *orders, ng_world 
         if (bot->is_lost) continue;
         ng_find_wall_gap(world, bot);
         ng_arrive(world, bot);
+        if (bot->steers && NAVGYM_HISTORY > 1) ng_policy_velocity(world, bot); /* to keep its history */
         if (!bot->steers) bot->wanted = ng_policy_velocity(world, bot);
         bot->command = bot->wanted;
     }

@@ -92,6 +92,14 @@ typedef struct {
  * and `count`, which you may read. Their lengths are in metres. */
 #define NAVGYM_MOST_SEEN 32
 #define NAVGYM_MOST_CONTACTS 10
+#define NAVGYM_HISTORY 1
+#define NAVGYM_KEPT_RAYS 1
+
+typedef struct {
+    float readings[NAVGYM_KEPT_RAYS];
+    navgym_vec way;
+    double time;
+} navgym_past_fan;
 
 typedef struct { double radius, max_speed, max_acceleration, dt; } navgym_body;
 
@@ -128,6 +136,8 @@ typedef struct {
     double wall_gap; /* from its centre to the nearest wall */
     int seen[NAVGYM_MOST_SEEN], seen_count;
     bool sees_too_many;
+    bool has_fans;
+    navgym_past_fan fans[NAVGYM_HISTORY]; /* at least a step apart, the newest first */
     /* Headway. */
     double gained, stalled; /* metres and seconds since the last headway */
     double owed;            /* metres that it must gain before the policy takes over again */

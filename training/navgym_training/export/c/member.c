@@ -48,7 +48,7 @@ static void ng_fit(navgym_member *bot, double scale, double dt) {
 }
 
 static void ng_forget(navgym_member *bot) {
-    bot->has_past = bot->is_pushed = false;
+    bot->has_past = bot->has_fans = bot->is_pushed = false;
     bot->status = NAVGYM_MOVING;
     bot->command = ng_vec(0, 0);
     bot->contact_count = 0;

@@ -1,7 +1,8 @@
 /* The fan of walkable distances, and the observation that holds it. The bot's frame points at its waypoint. */
 
 enum {
-    NG_OWN = NG_CHANNELS * NG_RAYS, /* the index of the first feature after the fan */
+    NG_READINGS = NG_CHANNELS + NAVGYM_HISTORY - 1, /* for each heading */
+    NG_OWN = NG_READINGS * NG_RAYS,                 /* the index of the first feature after the fan */
     NG_COMMAND = NG_OWN + 6,
     NG_STRIDE = NG_OWN + 8,
     NG_OBSERVATION_SIZE = NG_OWN + 11
@@ -65,7 +66,7 @@ static void ng_sweep_fan(const ng_world *world, const navgym_member *bot, float 
         ng_meet_circle(ways, still, disc.offset, radius + disc.radius, ng_vec(0, 0));
         ng_meet_circle(ways, moving, disc.offset, radius + disc.radius, velocity);
     }
-    for (int index = 0; index < NG_OWN; index++) {
+    for (int index = 0; index < NG_CHANNELS * NG_RAYS; index++) {
         readings[index] = sqrtf((float)((index < NG_RAYS ? still : moving)[index % NG_RAYS] / NG_RANGE));
     }
 }

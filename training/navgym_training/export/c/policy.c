@@ -16,9 +16,10 @@ static navgym_vec ng_braked(navgym_vec action, const float *observation) {
     return ng_scaled(action, allowed / size);
 }
 
-static navgym_vec ng_policy_velocity(const ng_world *world, const navgym_member *bot) {
+static navgym_vec ng_policy_velocity(const ng_world *world, navgym_member *bot) {
     float observation[NG_OBSERVATION_SIZE];
     ng_observe(world, bot, observation);
+    ng_add_changes(bot, observation);
     navgym_vec action = NG_BRAKE ? ng_braked(ng_run_network(observation), observation) : ng_run_network(observation);
     return ng_scaled(ng_turned(ng_shortened(action, 1), bot->way), bot->body.max_speed);
 }

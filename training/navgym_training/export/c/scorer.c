@@ -18,7 +18,7 @@ static inline navgym_vec ng_action_of(int choice) {
 }
 
 static void ng_fill_features(const float *values, navgym_vec command, int ray, int lane, ng_lanes *features) {
-    for (int channel = 0; channel < NG_CHANNELS; channel++) {
+    for (int channel = 0; channel < NG_READINGS; channel++) {
         for (int beside = ray - NG_SPREAD; beside <= ray + NG_SPREAD; beside++) {
             int wrapped = (beside + NG_SPREAD * NG_RAYS) % NG_RAYS;
             int clamped = beside < 0 ? 0 : beside < NG_RAYS ? beside : NG_RAYS - 1;

@@ -58,6 +58,7 @@ class Member {
   walls = [];
   discs = []; // all that it sees
   near = []; // those of them that it could soon touch
+  past = []; // fans that are at least a step apart, the newest first
   // Headway.
   gained = NaN; // metres since the last headway
   stalled = NaN; // seconds since then
@@ -112,6 +113,7 @@ class Member {
   forget() {
     Object.assign(this, { position: null, isLost: false, isPushed: false, status: "moving", command: ZERO });
     this.contacts = [];
+    this.past = [];
   }
 
   /** Take in a new order. Without a goal it stays where it is, and returns there after making way. */

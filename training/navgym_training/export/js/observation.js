@@ -2,7 +2,8 @@
 
 const RAYS = POLICY.directions.length / 2;
 const DIRECTIONS = Array.from({ length: RAYS }, (_, ray) => vec(...POLICY.directions.subarray(2 * ray, 2 * ray + 2)));
-const OWN = POLICY.channels * RAYS; // the index of the first feature after the fan
+const READINGS = POLICY.channels + POLICY.history - 1; // for each heading
+const OWN = READINGS * RAYS; // the index of the first feature after the fan
 const [COMMAND, STRIDE] = [OWN + 6, OWN + 8];
 
 // Of the last sweep, for each heading: its direction, and its distance with all discs standing and with all moving.
@@ -68,7 +69,7 @@ function sense(bot) {
   const { maxSpeed, maxAcceleration, dt } = bot.told;
   sweepFan(bot);
   for (let ray = 0; ray < RAYS; ray++) {
-    OBSERVATION[OWN - RAYS + ray] = Math.sqrt(MOVING[ray] / POLICY.range);
+    OBSERVATION[(POLICY.channels - 1) * RAYS + ray] = Math.sqrt(MOVING[ray] / POLICY.range);
     OBSERVATION[ray] = Math.sqrt(STILL[ray] / POLICY.range);
   }
   const motion = scaled(turnedBack(bot.velocity, bot.way), 1 / maxSpeed);
@@ -87,5 +88,6 @@ function sense(bot) {
     1, // a holonomic body turns at once
   ];
   OBSERVATION.set(own, OWN);
+  if (POLICY.history > 1) addChanges(bot, OBSERVATION);
   return OBSERVATION;
 }

@@ -60,7 +60,10 @@ class Party {
     const ranks = new Ranks(crowd);
     for (let rank = 0; rank < crowd.length; rank++) lookAround(ranks, rank, segments, discs);
     for (const bot of crowd) arrive(bot, crowd);
-    for (const bot of crowd) bot.wanted = bot.steering ?? policyVelocity(bot);
+    for (const bot of crowd) {
+      if (bot.steering && POLICY.history > 1) sense(bot); // to keep its history
+      bot.wanted = bot.steering ?? policyVelocity(bot);
+    }
     if (POLICY.shield) shield(crowd);
     else for (const bot of crowd) bot.command = bot.wanted;
     return this.members.map((bot) => {

@@ -12,7 +12,7 @@ const CONTEXT = new Float32Array(POLICY.context.bias.length);
 
 // Each layer's values go heading after heading, for a whole number of blocks of four.
 const BLOCKED_RAYS = 4 * Math.ceil(RAYS / 4);
-const FEATURE_COUNT = POLICY.channels * (2 * SPREAD + 1) + 3;
+const FEATURE_COUNT = READINGS * (2 * SPREAD + 1) + 3;
 const FEATURES = new Float64Array(BLOCKED_RAYS * FEATURE_COUNT);
 const LAYERS = POLICY.layers.map(({ weight, bias }) => ({
   weight: Float64Array.from(weight),

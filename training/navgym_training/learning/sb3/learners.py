@@ -1,25 +1,27 @@
 """PPO and SAC from stable-baselines3, and their weights as plain arrays."""
 
-from collections.abc import Generator, Iterable
+import copy
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from stable_baselines3 import PPO, SAC
-from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.type_aliases import RolloutBufferSamples
 
 from navgym.errors import NavgymError
 from navgym_agents.policy.arcs import ArcChoices
 from navgym_agents.policy.networks import Layers, Mlp, Network, Tensors
 from navgym_agents.policy.policy import Policy
+from navgym_agents.policy.user_network import UserNetwork, make_module, memory_size_of
 from navgym_training.learning.learner import Learner
 from navgym_training.learning.recipe import LearnerSettings
 from navgym_training.learning.sb3.adam import Adam
+from navgym_training.learning.sb3.buffer import ActedBuffer
 from navgym_training.learning.sb3.networks import TwinPolicy
 from navgym_training.learning.sb3.scorer import ScorerPolicy
+from navgym_training.learning.sb3.user_network import SequenceBuffer, UserPolicy
 from navgym_training.learning.sb3.vec_env import Sb3VecEnv
 from navgym_training.learning.torch_arc_scorer import ArcLogits
 from navgym_training.learning.torch_scorer import ScorerLogits
@@ -35,25 +37,6 @@ def check_device(name: str) -> None:
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0].split(". ")[0]
         raise NavgymError(f"The device {name!r} is not available ({cause}); use --device cpu.") from error
-
-
-class _ActedBuffer(RolloutBuffer):
-    """Learns nothing from the steps in which a robot only waited for its world to finish."""
-
-    def __init__(self, *arguments: Any, env: Sb3VecEnv, **keywords: Any) -> None:
-        super().__init__(*arguments, **keywords)
-        self._env, self._acted = env, np.zeros((self.buffer_size, self.n_envs), bool)
-
-    def add(self, *arguments: Any) -> None:  # type: ignore[override]
-        self._acted[self.pos] = self._env.acted
-        super().add(*arguments)
-
-    def get(self, batch_size: int | None = None) -> Generator[RolloutBufferSamples, None, None]:
-        rows = np.random.permutation(np.flatnonzero(self._acted))
-        arrays = (self.observations, self.actions, self.values, self.log_probs, self.advantages, self.returns)
-        flat = [array.reshape(self._acted.size, *array.shape[2:]) for array in arrays]
-        for batch in np.array_split(rows, max(round(len(rows) / (batch_size or len(rows))), 1)):
-            yield RolloutBufferSamples(*(self.to_torch(array.take(batch, axis=0), copy=False) for array in flat))
 
 
 class _QuietPPO(PPO):
@@ -111,6 +94,8 @@ class _Sb3Learner:
 
 
 class _PpoLearner(_Sb3Learner):
+    buffer: type[ActedBuffer] = ActedBuffer
+
     def _make_model(self, kind: Any, own: dict[str, Any], settings: LearnerSettings, env: Sb3VecEnv) -> None:
         self.rollout = settings.rollout
         self.model = _QuietPPO(
@@ -121,9 +106,9 @@ class _PpoLearner(_Sb3Learner):
             n_epochs=settings.epochs,
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.entropy,
-            rollout_buffer_class=_ActedBuffer,
+            rollout_buffer_class=self.buffer,
             rollout_buffer_kwargs={"env": env},
-            policy_kwargs=self._layers | own | {"optimizer_class": Adam},
+            policy_kwargs=self._layers | {"optimizer_class": Adam, "observation_size": len(env.mean)} | own,
             **self._shared,
         )
         self.model.batch_size = settings.batch  # set late: the buffer evens out batches, so PPO would warn wrongly
@@ -135,7 +120,8 @@ class _PpoLearner(_Sb3Learner):
         return {f"critic.{name}": _array(value).astype(np.float16) for name, value in self._critic.state_dict().items()}
 
     def start_from(self, policy: Policy) -> None:
-        if critic := _under("critic.", policy.extras):
+        critic = _under("critic.", policy.extras)
+        if critic and critic["0.weight"].shape == self._critic[0].weight.shape:  # else it read something else
             self._critic.load_state_dict(critic)
 
 
@@ -172,6 +158,29 @@ class ScorerLearner(_PpoLearner):
     def start_from(self, policy: Policy) -> None:
         super().start_from(policy)
         self.model.policy.scorer.load(policy.network)
+
+
+class UserLearner(_PpoLearner):
+    def __init__(self, settings: LearnerSettings, env: Sb3VecEnv, seed: int, device: str) -> None:
+        super().__init__(settings, seed, device)
+        torch.manual_seed(seed)
+        self._name, self._action_size = settings.network, env.mix.scenario.action_size
+        self._module = make_module(self._name, len(env.mean), self._action_size)
+        self.buffer = SequenceBuffer if memory_size_of(self._module) else ActedBuffer
+        own = {"module": self._module, "log_std_init": settings.log_std, "optimizer_class": torch.optim.Adam}
+        self._make_model(UserPolicy, own, settings, env)
+        actor = self.model.policy.action_net
+        actor.memory = torch.zeros(env.num_envs, actor.memory_size, device=device)
+        self.model.rollout_buffer.policy = self.model.policy
+
+    def network(self) -> UserNetwork:
+        return UserNetwork(copy.deepcopy(self._module).cpu(), self._name, self._action_size)
+
+    def start_from(self, policy: Policy) -> None:
+        super().start_from(policy)
+        assert isinstance(policy.network, UserNetwork)
+        self._module.load_state_dict(policy.network.module.state_dict())
+        self.model.policy.log_std.data.clamp_(max=FINE_TUNING_LOG_STD)
 
 
 class SacLearner(_Sb3Learner):
@@ -225,7 +234,8 @@ LEARNERS: dict[tuple[str, str], Any] = {
 
 
 def make_learner(settings: LearnerSettings, env: Sb3VecEnv, seed: int, device: str) -> Learner:
-    return LEARNERS[settings.algorithm, settings.network](settings, env, seed, device)
+    kind = UserLearner if settings.own_network else LEARNERS[settings.algorithm, settings.network]
+    return kind(settings, env, seed, device)
 
 
 def _linear(modules: Iterable[torch.nn.Module]) -> list[torch.nn.Linear]:

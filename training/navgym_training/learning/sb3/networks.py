@@ -60,6 +60,22 @@ class TwinExtractor(MlpExtractor):
         return _SideBySide.apply(features, networks, self.value_net[0].weight)
 
 
+class _OnObservation(torch.nn.Linear):
+    """A first layer that leaves out what follows the observation."""
+
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return super().forward(values[:, : self.in_features])
+
+
 class TwinPolicy(ActorCriticPolicy):
+    """The critic reads a whole row, and the actor its first `observation_size` numbers."""
+
+    def __init__(self, *arguments: Any, observation_size: int, **keywords: Any) -> None:
+        self.observation_size = observation_size
+        super().__init__(*arguments, **keywords)
+
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = TwinExtractor(self.features_dim, self.net_arch, self.activation_fn, self.device)
+        if self.observation_size < self.features_dim:
+            layers: Any = self.mlp_extractor.policy_net
+            layers[0] = _OnObservation(self.observation_size, layers[0].out_features)

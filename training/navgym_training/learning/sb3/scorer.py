@@ -5,20 +5,20 @@ from typing import Any
 
 import torch
 from stable_baselines3.common.distributions import CategoricalDistribution
-from stable_baselines3.common.policies import ActorCriticPolicy
 
-from navgym_training.learning.sb3.networks import TwinExtractor
+from navgym_training.learning.sb3.networks import TwinExtractor, TwinPolicy
 
 CRITIC = [128, 128]
 CHUNK = 256  # rows at a time, so that the hidden layers stay in the cache
 
 
 class _Chunked(torch.nn.Module):
-    def __init__(self, scorer: torch.nn.Module) -> None:
+    def __init__(self, scorer: torch.nn.Module, observation_size: int) -> None:
         super().__init__()
-        self.scorer = scorer
+        self.scorer, self.observation_size = scorer, observation_size
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
+        values = values[:, : self.observation_size]
         parts = values.tensor_split(max(round(len(values) / CHUNK), 1)) if values.is_cpu else [values]
         return torch.cat([self.scorer(part) for part in parts])
 
@@ -48,7 +48,7 @@ class _Choices(CategoricalDistribution):
         return self.log_chances.argmax(1)
 
 
-class ScorerPolicy(ActorCriticPolicy):
+class ScorerPolicy(TwinPolicy):
     def __init__(self, *arguments: Any, make_scorer: Callable[[], torch.nn.Module], **keywords: Any) -> None:
         self._make_scorer = make_scorer
         keywords["net_arch"] = {"pi": [], "vf": CRITIC}
@@ -57,7 +57,7 @@ class ScorerPolicy(ActorCriticPolicy):
     def _build_mlp_extractor(self) -> None:
         self.action_dist = _Choices(int(self.action_space.n))  # type: ignore[attr-defined]
         self.mlp_extractor = TwinExtractor(self.features_dim, self.net_arch, self.activation_fn, self.device)
-        self.mlp_extractor.policy_net = torch.nn.Sequential(_Chunked(self._make_scorer()))
+        self.mlp_extractor.policy_net = torch.nn.Sequential(_Chunked(self._make_scorer(), self.observation_size))
 
     def _build(self, lr_schedule: Any) -> None:
         super()._build(lr_schedule)

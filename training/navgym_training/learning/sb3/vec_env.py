@@ -15,18 +15,25 @@ from navgym_training.learning.recipe import LearnerSettings
 from navgym_training.learning.vec_env import MixedVecEnv
 
 RECENT_EPISODES = 1000
+STATE_SCALE = 0.5
 
 
 class Sb3VecEnv(VecEnv):
-    """Resets in the same step and normalises observations. A waiting robot is `done` at every step."""
+    """Resets in the same step and normalises observations. A waiting robot is `done` at every step.
+
+    After an observation comes the state that only the critic reads, if any.
+    """
 
     def __init__(self, mix: MixedVecEnv, mean: np.ndarray, scale: np.ndarray, settings: LearnerSettings) -> None:
         self.mix, self.mean, self.scale, self.brake = mix, mean, scale, settings.brake
         self.render_mode, scenario = None, mix.scenario
         self.choices = _choices(scenario) if settings.network == "scorer" else None
         actions = Discrete(self.choices.count) if self.choices else Box(-1, 1, (scenario.action_size,))
-        super().__init__(len(mix), Box(-np.inf, np.inf, mean.shape, np.float32), actions)
+        super().__init__(len(mix), Box(-np.inf, np.inf, (len(mean) + mix.state_size,), np.float32), actions)
+        self._shift = np.pad(mean, (0, mix.state_size))
+        self._spread = np.pad(scale, (0, mix.state_size), constant_values=STATE_SCALE)
         self.acted = np.ones(len(mix), bool)
+        self.done = np.zeros(len(mix), bool)
         self.successes: deque[bool] = deque(maxlen=RECENT_EPISODES)
         self.returns: deque[float] = deque(maxlen=RECENT_EPISODES)
         self._earned = np.zeros(len(mix))
@@ -46,13 +53,17 @@ class Sb3VecEnv(VecEnv):
         self.returns.extend(self._earned[ended].tolist())
         self._earned[ended] = 0
         infos: list[dict[str, Any]] = [{}] * self.num_envs
-        for row, last in zip(ended.tolist(), (step.last_observation - self.mean) / self.scale, strict=True):
+        for row, last in zip(ended.tolist(), self._normalised(step.last_observation), strict=True):
             infos[row] = {"terminal_observation": last, "TimeLimit.truncated": step.out_of_time[row]}
-        return self._shown(step.observation), step.reward.astype(np.float32), step.ended | ~step.acted, infos
+        self.done = step.ended | ~step.acted
+        return self._shown(step.observation), step.reward.astype(np.float32), self.done, infos
 
     def _shown(self, observation: np.ndarray) -> np.ndarray:
-        self._observation = observation
-        return (observation - self.mean) / self.scale
+        self._observation = observation[:, : len(self.mean)]
+        return self._normalised(observation)
+
+    def _normalised(self, rows: np.ndarray) -> np.ndarray:
+        return (rows - self._shift) / self._spread
 
     def close(self) -> None:
         """There is nothing to release."""
