@@ -19,6 +19,7 @@ from navgym.controllers.tunable import Tuning
 from navgym.errors import NavgymError
 from navgym.loading import SCAN, make_controller
 from navgym.sim.case import Case
+from navgym.sim.options import ScenarioOptions
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
 from navgym.sim.scenario import Scenario
@@ -206,7 +207,7 @@ def spelt_out(method: str, settings: Settings) -> str:
     return f"{method}{',' if '=' in method else ':'}{options}" if options else method
 
 
-def _scans(method: str, scenario: Scenario) -> bool:
+def _scans(method: str, scenario: ScenarioOptions) -> bool:
     return scenario.drive == "wheeled" or scenario.fan.kind.estimates or split_name(method)[0] == SCAN
 
 

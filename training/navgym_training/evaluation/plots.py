@@ -90,9 +90,8 @@ def _draw_outcomes(axes: Axes, results: list[dict[str, Any]], labels: list[Label
         shares = np.array([result[name] for result in results])
         axes.barh(rows, shares, 0.6, left, color=colour, label=COMMON[name].heading)
         left += shares
-    axes.hlines(
-        rows, *zip(*(result["intervals"]["success"] for result in results), strict=True), "black", label=INTERVAL
-    )
+    low, high = np.transpose([result["intervals"]["success"] for result in results])
+    axes.hlines(rows, low, high, color="black", label=INTERVAL)
     axes.set(xlim=(0, 1), xlabel="share of robots")
     axes.figure.legend(ncols=2, loc="outside lower right", frameon=False, handlelength=0.8, columnspacing=1)
     return 1.4 + _name_rows(axes, labels)
