@@ -80,7 +80,9 @@ def _wish(index: int, bots: np.ndarray, scene: Scene, plans: Plans, scratch: Scr
     else:  # a bot that is asked more often than its step must not change its mind more quickly
         lag = SMOOTHING if has_teammate and not has_stranger else bodies.dt[bot.world] / 2
         if bot.elapsed < lag and wish != 0:
-            wish += scaled(scaled(bot.wish, 1 / bot.scale) - wish, 1 - bot.elapsed / lag)
+            # As a block sets off, each sees the others standing, and would swerve round them.
+            kept = 1.0 if bot.ticket == bot.now else 1 - bot.elapsed / lag
+            wish += scaled(scaled(bot.wish, 1 / bot.scale) - wish, kept)
             action = plans.actions[index] = action_for(bodies, bot.world, bot.body, wish, HOLONOMIC, 0.0)
     bot.wish = scaled(shortened(wish, bot.max_speed * bodies.pace[bot.world, bot.body]), bot.scale)
     cell = cell_of(bot, bots, scene, plans, True)

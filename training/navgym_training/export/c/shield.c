@@ -12,7 +12,9 @@ static void ng_make_wish(const ng_world *world, navgym_member *bot) {
         has_stranger |= !disc.has_shield;
     }
     double lag = has_teammate && !has_stranger ? NG_SMOOTHING : bot->body.dt / 2; /* that, for more calls than steps */
-    double kept = bot->steers || ng_length(bot->wanted) == 0 ? 0 : ng_max(1 - bot->elapsed / lag, 0);
+    bool is_smoothed = !bot->steers && ng_length(bot->wanted) > 0 && bot->elapsed < lag;
+    /* As a block sets off, each sees the others standing, and would swerve round them. */
+    double kept = !is_smoothed ? 0 : bot->ticket == bot->now ? 1 : 1 - bot->elapsed / lag;
     bot->wish = ng_add(bot->wanted, ng_scaled(ng_subtract(bot->wish, bot->wanted), kept));
     if (!has_teammate && ng_is_safe(world, bot, bot->wish)) bot->contact_count = 0;
     else ng_find_contacts(world, bot);

@@ -8,7 +8,9 @@ function makeWish(bot) {
   const hasTeammate = bot.near.some((disc) => disc.mate);
   const hasStranger = bot.near.some((disc) => !disc.hasShield);
   const lag = hasTeammate && !hasStranger ? SMOOTHING : bot.dt / 2; // the second for more calls than steps
-  const kept = bot.steering || length(bot.wanted) === 0 ? 0 : Math.max(1 - bot.elapsed / lag, 0);
+  const isSmoothed = !bot.steering && length(bot.wanted) > 0 && bot.elapsed < lag;
+  // As a block sets off, each sees the others standing, and would swerve round them.
+  const kept = !isSmoothed ? 0 : bot.ticket === bot.now ? 1 : 1 - bot.elapsed / lag;
   bot.wish = add(bot.wanted, scaled(subtract(bot.wish, bot.wanted), kept));
   const cell = findCell(bot, true);
   bot.contacts = !hasTeammate && isSafe(bot, cell, bot.wish) ? [] : findContacts(bot, cell);
