@@ -107,3 +107,13 @@ def test_a_teammate_that_the_game_keeps_still_is_not_walked_through():
         follower.position += follower.velocity * 0.1
         assert (follower.position - stunned.position).length > 0.6
     assert follower.position.x > -0.7
+
+
+@pytest.mark.parametrize("rate", [10, 30])
+def test_a_block_marches_straight(rate):
+    starts = np.array([(1.1 * rank - 7, 1.1 * file - 2.2) for rank in range(4) for file in range(5)])
+    play, aside = Play(HALL.buffer(20), starts, "general", max_speed=2), []
+    for _ in range(14):
+        play.run(starts + np.array([12, 0]), 0.5, rate)
+        aside.append(np.abs(play.positions - starts)[:, 1].max())
+    assert max(aside) < 0.45 and set(play.status) == {"arrived"}
