@@ -51,7 +51,10 @@ class ArcChoices:
         arc, share = np.tile(arcs, len(SHARES)), np.repeat(np.arange(len(SHARES)), fan.rays)
         apart = np.abs((arc - arc[:, None] + fan.rays // 2) % fan.rays - fan.rays // 2)
         self.blends = np.eye(self.count, dtype=np.float32)  # row i: the choices that are averaged when i is the best
-        self.blends[:-1, :-1] = (apart <= 1) & (np.abs(share - share[:, None]) <= 1)
+        # The gentlest arcs to either side are blended too, or a robot on a straight way would take them in turns.
+        from_straight = apart[0]
+        is_beside = (apart <= 1) | ((from_straight <= 2) & (from_straight[:, None] == 1))
+        self.blends[:-1, :-1] = is_beside & (np.abs(share - share[:, None]) <= 1)
 
     def chosen(self, choices: np.ndarray, observation: np.ndarray) -> np.ndarray:
         """The action of one choice for each row."""

@@ -23,13 +23,13 @@ from navgym_agents.pilot.arguments import Twist
 from navgym_agents.pilot.disc_bots import DiscSettings
 from navgym_agents.pilot.laser.arrival import Arrival
 from navgym_agents.pilot.laser.base import Base
-from navgym_agents.pilot.laser.cleaning import Mount, as_mount, as_pose, as_readings, check_length
+from navgym_agents.pilot.laser.cleaning import Mount, Readings, as_mount, as_pose, as_readings, check_length
 from navgym_agents.pilot.laser.disc_view import DiscView
 from navgym_agents.pilot.laser.holonomic_base import HolonomicBase, disc_and_core
 from navgym_agents.pilot.laser.map_walls import Placement
 from navgym_agents.pilot.laser.motion import STOP, Command
 from navgym_agents.pilot.laser.perception import ScanPerception, ScanSettings
-from navgym_agents.pilot.laser.rehearsal import Ahead, rehearse
+from navgym_agents.pilot.laser.rehearsal import Ahead, rehearsal
 from navgym_agents.pilot.laser.routing import Goal, ScanRouter, as_goal
 from navgym_agents.pilot.laser.sight import HolonomicSight, WheeledSight
 from navgym_agents.pilot.laser.wheeled_base import WheeledBase
@@ -184,6 +184,11 @@ class ScanPilot:
                 "This pilot cannot turn its robot at the goal, so the goal must be (x, y), without a yaw."
             )
         self._rehearse()
+        return self._steer(readings, pose, target, time, now)
+
+    def _steer(
+        self, readings: Readings, pose: np.ndarray, target: Goal | None, time: Any = None, now: Any = None
+    ) -> Any:
         perception = self._perception
         if perception.take_pose(readings, pose, time, now):
             self._forget_places()
@@ -324,9 +329,9 @@ class ScanPilot:
         if is_wheeled not in _rehearsed:
             _rehearsed.add(is_wheeled)
             gaps_to_points(self._base.outline, np.zeros(1, complex))
-            rehearse(
-                ScanPilot(Ahead(), robot=SPARE_ROBOT | {"drive": "differential" if is_wheeled else "holonomic"}), 0.3
-            )
+            spare = ScanPilot(Ahead(), robot=SPARE_ROBOT | {"drive": "differential" if is_wheeled else "holonomic"})
+            for readings, pose, goal in rehearsal(0.3):
+                spare._steer(readings, pose, goal)
 
     def _perceive(self, moved: np.ndarray) -> None:
         self._base.show(self._perception)

@@ -2,13 +2,15 @@
 
 import cmath
 import math
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from navgym.controllers import Controller, Team
+from navgym_agents.pilot.laser.cleaning import Readings, as_readings
+from navgym_agents.pilot.laser.routing import Goal, as_goal
 
-STEPS, BEAMS = 14, 90
+STEPS, BEAMS, RANGE = 14, 90, 12.0
 
 
 class Ahead(Controller):
@@ -16,8 +18,8 @@ class Ahead(Controller):
         return team.actions_for(team.preferred_velocity())
 
 
-def rehearse(pilot: Any, size: float) -> None:
-    """`pilot` is a spare one, of a robot that reaches `size` from its centre. A walker comes at it as it turns."""
+def rehearsal(size: float) -> Iterator[tuple[Readings, np.ndarray, Goal | None]]:
+    """Scans, poses and goals of a robot that reaches `size` from its centre. A walker comes at it as it turns."""
     angles = np.linspace(-2.0, 2.0, BEAMS)
     for step in range(STEPS):
         yaw = 0.004 * step**2
@@ -27,4 +29,4 @@ def rehearse(pilot: Any, size: float) -> None:
         near = cmath.rect(size / 2, yaw)
         goal = [(size + 3.0, 0.0), (size + 3.0, 2.0)] if step < STEPS - 2 else (near.real, near.imag)
         for _ in range(1 + (step == 5)):  # the same scan again
-            pilot.steer(ranges, angles, goal, (0.0, 0.0, yaw))
+            yield as_readings(ranges, angles, 0.0, RANGE, None), np.array([0.0, 0.0, yaw]), as_goal(goal)
