@@ -84,6 +84,12 @@ def test_without_a_goal_it_brakes_within_its_limit():
     assert speeds[-1] == 0 and np.abs(np.diff(speeds)).max() <= 0.1 * driven.robot.max_acceleration + 1e-9
 
 
+def test_down_an_empty_corridor_it_steers_without_chatter():
+    driven = WheeledRobot(BOXY, Floor(box(9, 30, 2.4)), place=0.2j, laser={"noise": 0.0}).drive(12, 12)
+    turns = np.array([turn for _, turn in driven.commands])
+    assert driven.place.real > 8 and np.count_nonzero(np.diff(np.sign(turns[np.abs(turns) > 0.01]))) <= 5
+
+
 def test_the_speed_limit_can_be_lowered_and_raised_while_it_drives():
     driven = WheeledRobot(BOXY, Floor(box(6, 18, 6))).drive(12, 2)
     driven.pilot.max_speed = 0.3
