@@ -92,7 +92,8 @@ def _cache_name(method: str, scenario: Scenario) -> str:
 
 def _digest(method: str, scenario: Scenario) -> str:
     """A hash of the scenario's options, of navgym's code, and of the user's code and walkers' policy."""
-    names = [option.name for option in dataclasses.fields(scenario) if option.name not in UNHEEDED_OPTIONS]
+    unheeded = UNHEEDED_OPTIONS if tuning.reads_scans(method, scenario) else (*UNHEEDED_OPTIONS, "noise")
+    names = [option.name for option in dataclasses.fields(scenario) if option.name not in unheeded]
     options = {name: getattr(scenario, name) for name in names}
     code = sorted(users_code([*code_of(scenario), *code_of_controller(method)]).items())
     own_code = own_code_digest("navgym", "navgym_agents")

@@ -82,7 +82,7 @@ def tune(method: str, scenario: Scenario, effort: float = 1.0) -> Settings:
     scenario = _affordable(scenario.generated())
     cases = _validation_cases(scenario, LEAST_CASES if scenario.robots < 50 else 1)
     usual_budget = OPEN_BUDGET if cases[0].level is None else WALLED_BUDGET
-    budget = effort * SEARCH_SHARE * (ROBOT_BUDGET if _scans(method, scenario) else usual_budget)
+    budget = effort * SEARCH_SHARE * (ROBOT_BUDGET if reads_scans(method, scenario) else usual_budget)
     if scenario.robots > 1 and not scenario.ends_at_goal:
         budget /= TASK_WORK
     probe = Trial(method, CasePool(cases), HOPELESS)
@@ -179,7 +179,7 @@ class Trial:
         self._work_per_body[: pool.robots] += tuning_of(method).cost
         if pool.scenario.drive == "wheeled":
             self._work_per_body[: pool.robots] += LIDAR_WORK + tuning_of(method).robot_cost
-        elif _scans(method, pool.scenario):
+        elif reads_scans(method, pool.scenario):
             self._work_per_body[: pool.robots] += LIDAR_WORK
 
     def run(self, settings: Settings) -> Merit:
@@ -207,7 +207,7 @@ def spelt_out(method: str, settings: Settings) -> str:
     return f"{method}{',' if '=' in method else ':'}{options}" if options else method
 
 
-def _scans(method: str, scenario: ScenarioOptions) -> bool:
+def reads_scans(method: str, scenario: ScenarioOptions) -> bool:
     return scenario.drive == "wheeled" or scenario.fan.kind.estimates or split_name(method)[0] == SCAN
 
 

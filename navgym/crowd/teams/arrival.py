@@ -262,12 +262,13 @@ def _goes_before(mate: np.record, bot: np.record) -> bool:
 
 @lean_kernel
 def _is_beside_group(bot: np.record, view: Vicinity) -> bool:
-    """Whether a teammate with the same goal rests close by, and nearer to it."""
+    """Whether a teammate with the same goal rests close by: nearer to it, or anywhere if the bot stands over it."""
     for other in view.near:
         if other.mate == NO_PEER:
             continue
         mate = view.bots[other.mate]
-        if mate.rests and _goes_before(mate, bot) and _sees(bot, view, other.offset):
+        counts = _goes_before(mate, bot) or (bot.remaining < bot.radius and _shares_goal(bot, mate))
+        if mate.rests and counts and _sees(bot, view, other.offset):
             return True
     return False
 

@@ -20,7 +20,7 @@ every_driver = pytest.mark.parametrize("controller", DRIVERS)
 )
 def test_a_goal_in_or_by_a_wall_ends_in_rest_at_the_nearest_place(controller, goal, nearest):
     play = Play(HALL - shapely.box(0, 2, 6, 4), [(4, -1)], controller)
-    play.run([goal], 12)
+    play.run([goal], 20)  # a policy may look for a way round until it gives up
     assert play.rests([goal]) and math.dist(play.positions[0], nearest) < 0.25
 
 

@@ -187,4 +187,5 @@ def test_it_goes_on_after_a_query_has_thrown():
     pilot = YARD.pilot(floor=floor)
     with pytest.raises(KeyError):
         pilot.steer((0, 3, 0), goal=(5, 3, 0))
-    assert pilot.steer((0, 3, 0), goal=(5, 3, 0))[0] > 3
+    velocity = pilot.steer((0, 3, 0), goal=(5, 3, 0))
+    assert velocity == pytest.approx(YARD.pilot().steer((0, 3, 0), goal=(5, 3, 0))) and velocity[0] > 1

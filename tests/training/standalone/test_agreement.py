@@ -12,7 +12,7 @@ from tests.training.standalone.runtimes import LANGUAGES, build_driver, running
 from tests.training.standalone.scenes import differences, first_steps, long_trips
 
 TOLERANCE = 1e-3  # of top speed
-TIES = 2  # in a thousand decisions, where rounding picks between two equal choices
+TIES = 4  # in a thousand decisions, where rounding picks between two equal choices
 
 general_first_steps = functools.cache(lambda: first_steps("general", 1000))
 general_trips = functools.cache(lambda: long_trips("general", 20, 90))

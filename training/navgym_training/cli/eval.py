@@ -11,7 +11,7 @@ from navgym.errors import NavgymError
 from navgym.files import require_writable, write_each
 from navgym.options import parse_assignments
 from navgym.progress import step
-from navgym_training.evaluation.grid import Axis, Grid, plan_grid, read_axis
+from navgym_training.evaluation.grid import Axis, OptionGrid, plan_grid, read_axis
 from navgym_training.evaluation.results import csv_text, json_text
 from navgym_training.evaluation.scoring import Plan, Sample, carry_out, make_plan
 from navgym_training.evaluation.suite import Suite, plan_suite
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> None:
     evaluations = [evaluation for evaluation in rows.values() if evaluation]
     played = [method.label for evaluation in evaluations for method in evaluation.methods]
     labels = list(dict.fromkeys([*arguments.controllers, *played]))
-    outcome: Any = Grid(labels, rows, axis) if axis else Suite(labels, rows) if has_rows else evaluations[0]
+    outcome: Any = OptionGrid(labels, rows, axis) if axis else Suite(labels, rows) if has_rows else evaluations[0]
     outputs: dict[str | None, Callable[[], bytes | str]] = {
         arguments.json: lambda: json_text(outcome.summary),
         arguments.csv: lambda: csv_text(row for each in evaluations for row in each.rows()),
@@ -97,7 +97,7 @@ def _plot(evaluation: Any, name: str, path: str, controllers: list[str]) -> byte
     return one_plot(evaluation, name, Path(path).suffix.lower()[1:], controllers)
 
 
-def _grid_plot(grid: Grid, path: str) -> bytes:
+def _grid_plot(grid: OptionGrid, path: str) -> bytes:
     from navgym_training.evaluation.plots import grid_plot
 
     return grid_plot(grid, Path(path).suffix.lower()[1:])

@@ -21,7 +21,7 @@ class Axis(NamedTuple):
 
 
 @dataclass
-class Grid(Suite):
+class OptionGrid(Suite):
     """It has a row for each value."""
 
     axis: Axis

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from navgym_training.evaluation.figures import COMMON
-from navgym_training.evaluation.grid import Grid
+from navgym_training.evaluation.grid import OptionGrid
 from navgym_training.evaluation.plot_labels import Label, plot_labels
 from navgym_training.evaluation.results import Evaluation
 from navgym_training.evaluation.table import shown_pairs
@@ -65,7 +65,7 @@ def one_plot(
     return _drawn(TITLES[name], drawers[name], file_format, width)
 
 
-def grid_plot(grid: Grid, file_format: str, width: float = FILE_WIDTH) -> bytes:
+def grid_plot(grid: OptionGrid, file_format: str, width: float = FILE_WIDTH) -> bytes:
     return _drawn("Success, with 95% intervals", lambda axes: _draw_grid(axes, grid, width), file_format, width)
 
 
@@ -109,7 +109,7 @@ def _draw_arrivals(axes: Axes, evaluation: Evaluation, labels: list[Label], widt
     return 2.2 + _name_lines(axes, lines, labels, width)
 
 
-def _draw_grid(axes: Axes, grid: Grid, width: float) -> float:
+def _draw_grid(axes: Axes, grid: OptionGrid, width: float) -> float:
     values, labels, lines = grid.axis.values, plot_labels(grid.controllers), []
     are_numbers = all(type(value) in (int, float) and math.isfinite(value) for value in values)
     places = np.array(values if are_numbers else range(len(values)), float)

@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from navgym_training.evaluation import html_tables, table
-from navgym_training.evaluation.grid import Grid
+from navgym_training.evaluation.grid import OptionGrid
 from navgym_training.evaluation.level_pictures import TERRAIN, swatch
 from navgym_training.evaluation.plot_labels import plot_labels
 from navgym_training.evaluation.plots import TITLES, grid_plot, one_plot, plot_names
@@ -67,7 +67,7 @@ def _suite(suite: Suite, replays: list[int]) -> str:
     anchors = {evaluation.label: f"row-{number}" for number, evaluation in enumerate(evaluations, 1)}
     summaries = {evaluation.label: evaluation.summary for evaluation in evaluations}
     parts = [html_tables.overview(suite.overview(), summaries, anchors)]
-    if isinstance(suite, Grid):
+    if isinstance(suite, OptionGrid):
         parts.append(_plots({f"Success against {suite.axis.option}": grid_plot(suite, "svg", PLOT_WIDTH)}))
     parts.append("<h2>Each row</h2>")
     for evaluation, count in zip(evaluations, replays, strict=True):

@@ -130,12 +130,13 @@ static bool ng_is_in_passage(const ng_world *world, const navgym_member *bot, na
     return left + right < room;
 }
 
-/* Whether a teammate with the same goal rests close by, and nearer to it. */
+/* Whether a teammate with the same goal rests close by: nearer to it, or anywhere if the bot stands over it. */
 static bool ng_is_beside_group(const ng_world *world, const navgym_member *bot) {
     ng_disc disc;
     for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
         if (!disc.mate || !disc.mate->rests) continue;
-        if (ng_goes_before(disc.mate, bot) && ng_sees(world, bot, disc.offset)) return true;
+        bool is_over_goal = bot->remaining < bot->body.radius && ng_shares_goal(bot, disc.mate);
+        if ((is_over_goal || ng_goes_before(disc.mate, bot)) && ng_sees(world, bot, disc.offset)) return true;
     }
     return false;
 }

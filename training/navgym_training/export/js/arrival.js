@@ -80,10 +80,12 @@ function isInPassage(bot, way, room) {
   return freeBeside(way) + freeBeside(scaled(way, -1)) < room;
 }
 
-/** Whether a teammate with the same goal rests close by, and nearer to it. */
+/** Whether a teammate with the same goal rests close by: nearer to it, or anywhere if the bot stands over it. */
 function isBesideGroup(bot) {
   for (const { mate, offset } of bot.near) {
-    if (mate?.rests && goesBefore(mate, bot) && sees(bot, offset)) return true;
+    if (!mate?.rests) continue;
+    const counts = goesBefore(mate, bot) || (bot.remaining < bot.radius && sharesGoal(bot, mate));
+    if (counts && sees(bot, offset)) return true;
   }
   return false;
 }
