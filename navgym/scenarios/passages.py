@@ -64,8 +64,8 @@ class Passage(ManyRobots):
         return scatter(lambda many: rng.uniform(low, high, (many, 2)), count, 2 * self.radius + BODY_GAP, "agents")
 
 
-class Corridor(Passage):
-    """Two groups of ten pass each other in a corridor 3 m wide."""
+class PassageWithBystanders(Passage):
+    """One that is long enough for people to stand in."""
 
     bystanders: int = 0  # people who stand in its middle, 2 m apart along it
 
@@ -79,6 +79,10 @@ class Corridor(Passage):
             places = np.column_stack([along, draw.rng.uniform(-across, across, self.bystanders)])
             case.walkers = Walkers(starts=places, tours=places[:, None], speeds=0.0, radius=BYSTANDER_RADIUS)
         return case
+
+
+class Corridor(PassageWithBystanders):
+    """Two groups of ten pass each other in a corridor 3 m wide."""
 
     def floors(self) -> tuple[Box, ...]:
         return ((-11, -self.half_width, 11, self.half_width),)
@@ -100,21 +104,8 @@ class Doorway(Passage):
         return [(-7, -4, -2, 4), (2, -4, 7, 4)]
 
 
-class Crossroads(Passage):
+class Crossroads(PassageWithBystanders):
     """Four groups of five go straight over a crossing of corridors 3 m wide."""
-
-    bystanders: int = 0  # people who stand in its middle, 2 m apart along it
-
-    def case(self, draw: Draw) -> Case:
-        case = super().case(draw)
-        if self.bystanders not in range(4) or (self.bystanders and self.walkers):
-            raise NavgymError(f"A corridor has walkers or up to 3 bystanders, not {self.bystanders!r}.")
-        if self.bystanders:
-            across = max(self.half_width - BYSTANDER_RADIUS - BODY_GAP, 0.0)
-            along = 2.0 * np.arange(self.bystanders) - self.bystanders + 1
-            places = np.column_stack([along, draw.rng.uniform(-across, across, self.bystanders)])
-            case.walkers = Walkers(starts=places, tours=places[:, None], speeds=0.0, radius=BYSTANDER_RADIUS)
-        return case
 
     def floors(self) -> tuple[Box, ...]:
         half = self.half_width
