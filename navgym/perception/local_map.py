@@ -7,8 +7,7 @@ import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.geometry import dot, length
-from navgym.perception.shapes import Returns
-from navgym.perception.sweep import spread_of
+from navgym.perception.sweep import Returns, spread_of
 from navgym.perception.views import INVALID, range_towards
 
 MOST_HIDDEN, SLOTS = 768, 2048

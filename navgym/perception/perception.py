@@ -8,8 +8,8 @@ import numpy as np
 from navgym.compiled import kernel, lean_kernel
 from navgym.geometry import length, scaled
 from navgym.perception.local_map import MOST_HIDDEN, NOTE, SLOTS, SUPPOSED, MapPoints, add_returns, keep_hidden
-from navgym.perception.shapes import MOST_SHAPES, SHAPE, Returns, find_shapes
-from navgym.perception.sweep import Sweep, straighten
+from navgym.perception.shapes import MOST_SHAPES, SHAPE, find_shapes
+from navgym.perception.sweep import Returns, Sweep, straighten
 from navgym.perception.tracks import MOST_TRACKS, NO_TRACK, TRACK, follow, is_body, is_mover
 from navgym.perception.views import KEPT_VIEWS, VIEW, fill_view, keep_view
 from navgym.robot.outline import Outline, gap_to_point

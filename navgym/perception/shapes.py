@@ -1,16 +1,14 @@
 """The things in one scan that are small enough to move. Two legs are one thing."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from navgym.compiled import lean_kernel
 from navgym.geometry import dot, length, scaled, unit
-from navgym.perception.sweep import Sweep, beam_delay, spread_of
+from navgym.perception.circles import fit_circle
+from navgym.perception.sweep import REACH, Returns, Sweep, beam_delay, spread_of
 from navgym.perception.views import EMPTY, HIT, NO_WORD, past_of
 
 MOST_SHAPES = 128
-REACH = 10.0  # metres
 JUMP, NOTCH = 0.1, 0.1  # metres between the returns of two things, and by which the range peaks where two touch
 DROPOUTS = 4  # beams without a return that may lie within a surface
 WIDEST = 1.3  # metres
@@ -20,6 +18,9 @@ WIDEST_LEG, LONGEST_STRIDE = 0.24, 0.6  # metres
 # Legs that have never moved must be plainly legs: this wide, this far apart, and with this much room round them.
 LEG_WIDTHS, STANCES, STANDING_ROOM = (0.07, 0.18), (0.12, 0.42), 0.36
 WHOLE, PAIR, PART = 0.015, 0.045, 0.15  # metres by which the centre of a whole thing, two legs or a part may be off
+ROUND_PART = 0.04  # and that of a part which a circle fits
+PERSON_RADIUS = 0.25  # metres; legs are narrower than the body and the shoes
+LEAST_ARC = 0.17  # metres of a part from which it can be told to be round
 
 SHAPE = np.dtype(
     [
@@ -33,21 +34,12 @@ SHAPE = np.dtype(
         ("past", "i8"),  # what earlier views say of it
         ("is_cut", "?"),  # by something nearer, or by the edge of the view
         ("is_legs", "?"),  # plainly so
+        ("is_round", "?"),  # and wider than a leg, so that its centre is the same from every side
         ("part_of", "i8"),  # its own index, or that of the other leg, which then stands for both
         ("track", "i8"),
     ],
     align=True,
 )
-
-
-class Returns(NamedTuple):
-    """A straightened scan."""
-
-    sweep: Sweep
-    ranges: np.ndarray
-    places: np.ndarray
-    newest: np.ndarray  # its one VIEW
-    earlier: np.ndarray  # the lidar's kept views
 
 
 @lean_kernel
@@ -159,6 +151,14 @@ def _measure(returns: Returns, first: int, end: int, shape: np.record, spread: f
     shape.past = HIT if past == NO_WORD and 2 * hits > probes else past
     shape.is_cut = _is_cut(returns, first, -1, spread) or _is_cut(returns, end - 1, 1, spread)
     shape.doubt = PART if shape.is_cut or shape.width < WIDEST_LEG else WHOLE + length(offset) * spread / 3
+    shape.is_round = False
+    if count > 3 and (LEAST_ARC if shape.is_cut else WIDEST_LEG) < shape.width < 4 * PERSON_RADIUS:
+        radius = max(shape.width / 2, PERSON_RADIUS if shape.is_cut else 0.0)
+        guess = view.origin + offset + scaled(unit(offset), 2 * DEPTH * radius)
+        circle = fit_circle(returns, first, end, guess, radius, np.inf)
+        shape.is_round = circle.fits
+        if shape.is_round and shape.is_cut:
+            shape.centre, shape.doubt = circle.centre, ROUND_PART
     return shape.width < WIDEST and (count > 1 or shape.past >= EMPTY)
 
 
@@ -200,7 +200,8 @@ def _join(returns: Returns, one: np.record, other: np.record) -> None:
     is_shaped = LEG_WIDTHS[0] < narrower and wider < LEG_WIDTHS[1] and STANCES[0] < apart < STANCES[1]
     is_sharp = min(one.end - one.first, other.end - other.first) >= 3 and not (one.is_cut and other.is_cut)
     one.is_legs = is_shaped and is_sharp and _stands_alone(returns, one, other)
-    one.past, one.width, one.doubt, one.is_cut = max(one.past, other.past), wider, PAIR, False
+    one.past, one.width, one.doubt = max(one.past, other.past), wider, PAIR
+    one.is_cut = one.is_round = False
 
 
 @lean_kernel

@@ -9,6 +9,7 @@ import numpy as np
 from navgym.compiled import lean_kernel
 from navgym.geometry import cross, dot, scaled
 
+REACH = 10.0  # metres within which things are followed
 SMOOTHED_BEAMS = 3  # on either side
 
 
@@ -29,6 +30,16 @@ class Sweep(NamedTuple):
     range_max: float
     noise: float  # the standard deviation of a range
     yaw_doubt: float  # radians by which the beams may point elsewhere
+
+
+class Returns(NamedTuple):
+    """A straightened scan."""
+
+    sweep: Sweep
+    ranges: np.ndarray
+    places: np.ndarray
+    newest: np.ndarray  # its one VIEW
+    earlier: np.ndarray  # the lidar's kept views
 
 
 @lean_kernel

@@ -53,3 +53,25 @@ def test_a_walker_keeps_its_velocity_as_it_passes_behind_a_pillar():
     assert all(len(movers) <= 1 for movers in found) and not len(found[25])
     again = next(movers for movers in found[26:] if len(movers))
     assert again[0, 2:4] == pytest.approx([0, 1], abs=0.3)
+
+
+def test_a_round_walker_who_turns_back_is_believed_within_two_scans():
+    def floor_at(time):
+        return Floor(box(1, 12, 8), [(2 + 0.8j * (1 - abs(time - 2.0)), 0.25)])
+
+    found = movers_of(floor_at, seconds=3.0)
+    assert found[19][0, 2:4] == pytest.approx([0, 0.8], abs=0.1)
+    assert all(movers[0, 2:4] == pytest.approx([0, -0.8], abs=0.25) for movers in found[22:])
+
+
+def test_a_round_walker_who_is_half_hidden_keeps_its_place_and_velocity():
+    floor = Floor(box(1, 12, 8), [(1.5, 0.3), (3 - 2.5j, 0.25, 1j)])
+    for step, movers in enumerate(movers_of(lambda time: floor)[12:20], 12):
+        assert movers[0, :4] == pytest.approx([3, 0.1 * step - 2.5, 0, 1], abs=0.1)
+
+
+def test_two_walkers_who_brush_each_other_keep_their_velocities():
+    floor = Floor(box(1, 12, 8), [(2.5 - 1.6j, 0.25, 0.8j), (2.7 + 1.6j, 0.25, -0.8j)])
+    for movers in movers_of(lambda time: floor, seconds=3.0)[10:]:
+        assert np.abs(movers[:, 2:4]) == pytest.approx(np.tile([0, 0.8], (len(movers), 1)), abs=0.2)
+        assert len(movers)
