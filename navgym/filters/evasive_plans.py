@@ -24,14 +24,22 @@ ROUTE_POINTS = 31
 CELL, REACH = 0.05, 4.0  # metres, of the grid of distances to fixed points
 WALL_GAP, TURNING_GAP = 0.05, 0.08  # metres round the outline at which the shield brakes, and round its disc to turn
 
-DOUBT, DOUBT_GROWTH = 0.12, 0.12  # metres by which a mover's place is uncertain, and more each second
-FORESIGHT = 3.0  # seconds; a later touch counts less, as there is time to plan again
-TURN_TIME = 2.1  # seconds for which a mover's turn is feared
+DOUBT, DOUBT_GROWTH = 0.09, 0.08  # metres by which a mover's place is uncertain, and more each second
+HIDDEN_DOUBT = 0.1  # and more again for each second that it has not been seen
+FORESIGHT, TURN_FORESIGHT = 3.0, 4.0  # seconds; a later touch or turn counts less, as there is time to plan again
+LINGERING = 0.3  # what a second in a mover's way adds to the chance of a touch
+COMMITTED = 0.7  # seconds for which the robot cannot help going on, when a mover turns
+ESCAPE_TIME, ESCAPE_DOUBT = 1.2, 0.3  # seconds that it then needs to get out of the way, give or take these metres
+TURNING_BACK = 0.7  # by this share a mover is likelier to turn right round than sideways
+HEEDED = 3.0  # metres of gap beyond which a mover is no danger
 WALL_COST, WALL_FORESIGHT = 10.0, 0.7  # of meeting a wall at top speed, and the seconds over which that fades
 CRAMPED_COST = 1.0  # for each second without room to turn, as a robot beside a wall cannot get away
 REVERSING_COST = 0.7  # for each second, as most lidars do not see who comes from behind
 IN_THE_WAY_COST = 5.0  # of ending where a mover will come, or backing away from one would seem to be an escape
+IN_THE_WAY_DOUBT = 0.24  # metres
 OFF_ROUTE_COST = 0.3  # for each second's drive beside the route
+OWN_HOLD = 2  # steps for which the wanted twist is held at least, as the controller may not give it up
+LEAST_GAIN = 0.1  # in risk; to save time alone is left to the controller
 HARMLESS, PREFERENCE = 0.3, 0.3  # the risk below which the wanted twist stays, and what another must save
 
 
@@ -84,13 +92,14 @@ def best_twist(encounter: Encounter, wanted: complex) -> complex:
     if _cost(encounter, np.empty((0, 0), np.float32), wanted, 2, FOLLOW, np.inf).risk < HARMLESS:
         return wanted
     room, wheels = _room_grid(encounter), encounter.wheels
-    best, least = wanted, _least_cost(encounter, room, wanted, np.inf) - PREFERENCE
+    own = _least_cost(encounter, room, wanted, OWN_HOLD, np.inf)
+    best, least = wanted, Cost(own.risk, own.total - PREFERENCE)
     for speed in SPEEDS:
         for turn in TURNS:
             top_speed = wheels.max_speed if speed > 0 else wheels.max_reverse_speed
             twist = steerable(wheels, complex(speed * top_speed, turn * wheels.max_turn_rate))
-            cost = _least_cost(encounter, room, twist, least)
-            if cost < least:
+            cost = _least_cost(encounter, room, twist, 1, least.total)
+            if cost.total < least.total and cost.risk < own.risk - LEAST_GAIN:
                 best, least = twist, cost
     return best
 
@@ -113,10 +122,13 @@ def _room_grid(encounter: Encounter) -> np.ndarray:
 
 
 @lean_kernel
-def _least_cost(encounter: Encounter, room: np.ndarray, twist: complex, least: float) -> float:
+def _least_cost(encounter: Encounter, room: np.ndarray, twist: complex, least_hold: int, bound: float) -> Cost:
+    least = Cost(np.inf, bound)
     for hold in HOLDS:
         for then in (FOLLOW, STRAIGHT, STAND, REVERSE):
-            least = min(least, _cost(encounter, room, twist, hold, then, least).total)
+            if hold >= least_hold:
+                cost = _cost(encounter, room, twist, hold, then, least.total)
+                least = cost if cost.total < least.total else least
     return least
 
 
@@ -126,7 +138,7 @@ def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, the
     wheels, is_stuck = encounter.wheels, False
     place, facing, twist = encounter.start
     least_room = min(_rim_room(encounter, room, place, facing) - 0.01, WALL_GAP)
-    worst = exposure = hindrance = 0.0
+    chance = last_chance = hindrance = 0.0
     for step in range(STEPS):
         if not is_stuck:
             target = first if step < hold else _later_twist(encounter, then, place, facing)
@@ -141,15 +153,17 @@ def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, the
         hindrance += CRAMPED_COST * STEP * min(max(lacking / (2 * TURNING_GAP), 0.0), 1.0)
         if twist.real < 0 and not is_stuck:
             hindrance += REVERSING_COST * STEP
-        chance = _touch_chance(encounter, place, facing, (step + 1) * STEP)
-        worst = max(worst, chance)
-        exposure += chance * STEP
-        risk = encounter.touch_cost * (worst + exposure)
-        if risk + hindrance > bound:
+        time, committed = (step + 1) * STEP, place + scaled(facing, 0.0 if is_stuck else COMMITTED * twist.real)
+        meeting = _meeting_chance(encounter, place, facing, time)
+        chance += max(meeting - last_chance, 0.0) + LINGERING * meeting * STEP  # each encounter counts by its peak
+        chance += encounter.turn_chance * STEP * _turn_danger(encounter, committed, time)
+        last_chance, risk = meeting, encounter.touch_cost * chance
+        way_left = length(encounter.route[-1] - place) - encounter.tolerance
+        if risk + hindrance + step * STEP + way_left / wheels.max_speed > bound:
             return Cost(np.inf, np.inf)
-        if length(encounter.route[-1] - place) < encounter.tolerance + abs(twist.real) * STEP:
+        if way_left < abs(twist.real) * STEP:
             return Cost(risk, risk + hindrance + (step + 1) * STEP)
-    hindrance += IN_THE_WAY_COST * _in_the_way(encounter, place)
+    risk += IN_THE_WAY_COST * _in_the_way(encounter, place)
     return Cost(risk, risk + hindrance + STEPS * STEP + _time_left(encounter, place, facing))
 
 
@@ -205,21 +219,30 @@ def _rim_room(encounter: Encounter, room: np.ndarray, place: complex, facing: co
 
 
 @lean_kernel
-def _touch_chance(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
-    chance, radius = 0.0, encounter.outline.radius
+def _meeting_chance(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
+    """That a mover who keeps its course touches the robot at this time."""
+    chance = 0.0
     for mover in encounter.movers:
-        if mover.velocity == 0:
-            continue
-        age = time + mover.unseen_for
-        offset, doubt = mover.centre + mover.velocity * time - place, DOUBT + DOUBT_GROWTH * age
-        if dot(offset, offset) < (radius + mover.radius + 5 * doubt) ** 2:
+        age, offset = time + mover.unseen_for, mover.centre + scaled(mover.velocity, time) - place
+        doubt = DOUBT + DOUBT_GROWTH * age + HIDDEN_DOUBT * mover.unseen_for
+        if mover.velocity != 0 and dot(offset, offset) < (encounter.outline.radius + mover.radius + 5 * doubt) ** 2:
             gap = gap_to_point(encounter.outline, offset * facing.conjugate()) - mover.radius
             chance += _within(gap, doubt) * math.exp(-age / FORESIGHT)
-        # It may turn part of the way along, and go anywhere from there.
-        gap = length(mover.centre + mover.velocity * (0.4 * time) - place) - mover.radius - 0.8 * radius
-        doubt = DOUBT + 0.5 * length(mover.velocity) * time
-        if time < TURN_TIME and gap < 4 * doubt:
-            chance += encounter.turn_chance * _within(gap, doubt) * math.exp(-mover.unseen_for / FORESIGHT)
+    return chance
+
+
+@lean_kernel
+def _turn_danger(encounter: Encounter, place: complex, time: float) -> float:
+    """The chance that a mover who turns at this time heads for this place, and is there before the robot is away."""
+    chance = 0.0
+    for mover in encounter.movers:
+        offset, reach = mover.centre + scaled(mover.velocity, time) - place, encounter.outline.radius + mover.radius
+        if mover.velocity == 0 or dot(offset, offset) > (reach + HEEDED) ** 2:
+            continue
+        distance, speed = max(length(offset), reach), length(mover.velocity)
+        heads_here = reach / (2 * distance) * (1 + TURNING_BACK * dot(offset, mover.velocity) / (distance * speed))
+        is_in_time = _within(distance - reach - ESCAPE_TIME * speed, ESCAPE_DOUBT)
+        chance += heads_here * is_in_time * math.exp(-(time + mover.unseen_for) / TURN_FORESIGHT)
     return chance
 
 
@@ -231,7 +254,7 @@ def _in_the_way(encounter: Encounter, place: complex) -> float:
         time = dot(place - mover.centre, mover.velocity) / max(dot(mover.velocity, mover.velocity), 1e-9)
         if time > end:
             gap = length(mover.centre + mover.velocity * time - place) - mover.radius - encounter.outline.radius
-            chance += _within(gap, 2 * DOUBT) * math.exp((end - time - mover.unseen_for) / FORESIGHT)
+            chance += _within(gap, IN_THE_WAY_DOUBT) * math.exp((end - time - mover.unseen_for) / FORESIGHT)
     return chance
 
 

@@ -32,7 +32,7 @@ class Lookahead(Filter):
     comes_with = "shield"
 
     touch_cost: float = 40.0  # the seconds that a certain touch is worth
-    turn_chance: float = 0.1  # that a mover turns towards the robot
+    turn_chance: float = 0.17  # that a mover changes its course within a second
 
     def __post_init__(self) -> None:
         require_positive("lookahead.touch_cost", self.touch_cost)

@@ -101,19 +101,20 @@ class SeenSpace:
         """Whether the sensor reports on this direction of the robot's frame."""
         return bool(self._known_at[_bearing_index(bearing)] >= self._time - DROPOUT_TIME)
 
-    def first_unseen(self, places: np.ndarray, *, ever: bool = False, reversing: bool = False) -> complex | None:
-        """With `ever`, old scans count too. For `reversing`, the room to turn round in does not."""
-        index = _first_unseen(self._query(ever, reversing), places)
+    def first_unseen(
+        self, places: np.ndarray, *, within: float | None = None, reversing: bool = False
+    ) -> complex | None:
+        """Scans count for `within` seconds, or else the lifetime. For `reversing`, the room to turn in does not."""
+        index = _first_unseen(self._query(within or self._lifetime, reversing), places)
         return None if index < 0 else complex(places[index])
 
     def unseen_behind(self, centre: complex, heading: float, turns: bool) -> np.ndarray:
         """Where space that was never seen begins behind the robot. One that `turns` on the spot is left room to."""
         ways = BEHIND[self._known_at[BEHIND_BEARINGS] < self._time - DROPOUT_TIME]
-        return _edge_of_seen(self._query(ever=True, reversing=True), centre, cmath.rect(1.0, heading), ways, turns)
+        return _edge_of_seen(self._query(FOR_EVER, reversing=True), centre, cmath.rect(1.0, heading), ways, turns)
 
-    def _query(self, ever: bool, reversing: bool) -> SeenQuery:
-        since = self._time - (FOR_EVER if ever else self._lifetime)
-        return SeenQuery(self._scans, self._newest, since, self._outline, reversing)
+    def _query(self, within: float, reversing: bool) -> SeenQuery:
+        return SeenQuery(self._scans, self._newest, self._time - within, self._outline, reversing)
 
 
 @lean_kernel

@@ -9,11 +9,21 @@ import numpy as np
 from navgym.filters import Filter, Shield, Situation
 from navgym.filters.outline_shield import LADDER
 from navgym.perception.perception import START_PATIENCE
-from navgym.status import ALIGNING, ARRIVED, BLOCKED, CREEPING, EVADING, GOAL_OUT_OF_VIEW, LOOKING, UNKNOWN_AHEAD
+from navgym.status import (
+    ALIGNING,
+    ARRIVED,
+    BLOCKED,
+    CREEPING,
+    EVADING,
+    GOAL_OUT_OF_VIEW,
+    LOOKING,
+    MOVING,
+    UNKNOWN_AHEAD,
+)
 from navgym_agents.pilot.laser.base import Base
 from navgym_agents.pilot.laser.motion import STOP, Command
 from navgym_agents.pilot.laser.perception import ScanPerception
-from navgym_agents.pilot.laser.seen_space import START_ROOM
+from navgym_agents.pilot.laser.seen_space import FOR_EVER, START_ROOM
 from navgym_agents.pilot.laser.wheeled_base import WheeledBase
 
 CREEP = 0.1  # metres a second
@@ -24,6 +34,7 @@ LOOK_STRETCH, LOOK_WIDTH = 3.0, 1.3  # radii ahead and aside that one look clear
 LOOK_RATE = 1.2  # radians a second; faster, a narrow view would leave gaps close to the robot
 LOOK_PAUSE = 3.0  # seconds after a look that showed nothing
 REVERSING_PAUSE = 3.0  # seconds after it refused to reverse
+FRESH = 2.0  # seconds within which it must have seen ground to back over it, if it could turn instead
 TURNING_ROOM = 0.05  # metres round its disc
 FACING = 0.05  # radians
 
@@ -106,16 +117,25 @@ class WheeledSight(SightFilter):
             return Verdict(STOP, UNKNOWN_AHEAD)
         if look := self._look():
             return look
-        unseen = self._first_unseen(command)
+        within = self._memory_for(command, situation.status[0])
+        unseen = self._first_unseen(command, within)
         if unseen is None:
             return Verdict(command, None)
         for speed, turn in LADDER[1:]:
             slower = Command(command.velocity * speed, command.turn_rate * turn)
-            if abs(slower.velocity) >= CREEP and self._first_unseen(slower) is None and self._passes(slower):
+            if abs(slower.velocity) >= CREEP and self._first_unseen(slower, within) is None and self._passes(slower):
                 return Verdict(slower, None)
         if command.velocity.real < 0:
             return self._back_over_unseen(command)
         return self._creep(command) if self._is_car else self._turn_to_see(command, unseen)
+
+    def _memory_for(self, command: Command, status: int) -> float | None:
+        """People may have come where it cannot see. But one whom it does see is the greater danger."""
+        if command.velocity.real >= 0 or self._is_car:
+            return None
+        if status == EVADING:
+            return FOR_EVER
+        return FRESH if status == MOVING and self.has_turning_room else None
 
     def _watch_start(self) -> None:
         """A robot sees the ground that its tail will swing over by driving on a little. If it cannot, it may turn."""
@@ -127,14 +147,14 @@ class WheeledSight(SightFilter):
                 self._perception.withdraw_supposed()
 
     def _is_in_sight(self, command: Command) -> bool:
-        return self._first_unseen(command, ever=self._is_car) is None
+        return self._first_unseen(command, FOR_EVER if self._is_car else None) is None
 
-    def _first_unseen(self, command: Command, ever: bool = False) -> complex | None:
+    def _first_unseen(self, command: Command, within: float | None) -> complex | None:
         """A turn on the spot is always allowed, since that is how the robot looks."""
         if not command.velocity:
             return None
         places = self._base.swept(command)
-        return self._perception.seen.first_unseen(places, ever=ever, reversing=command.velocity.real < 0)
+        return self._perception.seen.first_unseen(places, within=within, reversing=command.velocity.real < 0)
 
     def _back_over_unseen(self, command: Command) -> Verdict:
         perception = self._perception
@@ -149,7 +169,7 @@ class WheeledSight(SightFilter):
         share = min(CREEP / abs(command.velocity), 1.0)
         slowly = Command(command.velocity * share, command.turn_rate * share)
         may_go = slowly.velocity.real > 0 and self._may_creep(slowly.velocity)
-        if (may_go or self._first_unseen(slowly, ever=True) is None) and self._passes(slowly):
+        if (may_go or self._first_unseen(slowly, FOR_EVER) is None) and self._passes(slowly):
             return Verdict(slowly, CREEPING)
         return Verdict(STOP, UNKNOWN_AHEAD)
 
