@@ -57,8 +57,18 @@ def test_the_state_reaches_only_the_critic_and_a_history_the_policy(network):
     assert policy.fan.history == 2 and policy.extras["critic.0.weight"].shape[1] > 107
     assert policy(seen) == pytest.approx(load_torch(policy)(torch.tensor(seen)).detach().numpy(), abs=1e-5)
     named = {"network": network} if ":" in network else {}
-    tuned = train("circle-crossing", "next", steps=512, quiet=True, start_from="run", history=2, learner=SMALL | named)
+    plain = SMALL | named | {"critic": "observation"}
+    tuned = train("circle-crossing", "next", steps=512, quiet=True, start_from="run", history=2, learner=plain)
     assert tuned.extras["critic.0.weight"].shape[1] == 107
+
+
+def test_a_history_brings_the_critic_of_the_state_and_the_recipes_own_changes():
+    Path("r.toml").write_text('scenario = "obstacles"\nlearner.steps = 9\nwith_history.learner.steps = 99')
+        'format = 2\nscenario = "obstacles"\nlearner.steps = 9\n[with_history]\nlearner.steps = 99'
+    )
+    settings = [{}, {"history": 2}, {"history": 2, "learner.steps": 5, "learner.critic": "observation"}]
+    learners = [load_recipe("r.toml", each).learner for each in settings]
+    assert [(each.steps, each.critic) for each in learners] == [(9, "observation"), (99, "state"), (5, "observation")]
 
 
 def test_a_recipe_file_takes_a_history_too():

@@ -215,6 +215,9 @@ def load_recipe(
     if steps is not None:
         learner["steps"] = steps
     table = _read(str(source), learner, _is_wheeled(options.get("robot")))
+    with_history = _table(table.pop("with_history", {}), "with_history")
+    if options.get("history", 1) != 1:
+        table = _for_history(table, with_history, learner)
     if _is_wheeled(options.get("robot")) and options.get("range") == Scenario.range:  # else it passes for the default
         options.setdefault("sensor", "arcs")
     if options.get("robot", RANDOM) != RANDOM:  # a run holds its robot whole, since the file may change
@@ -228,6 +231,13 @@ def load_recipe(
     if options:
         require_heeded(options, [(part.scenario, part.options) for part in recipe.parts])
     return recipe
+
+
+def _for_history(table: dict[str, Any], changes: dict[str, Any], learner: Mapping[str, Any]) -> dict[str, Any]:
+    """A critic that had to tell velocities from the fans as well would give poor advice."""
+    if (table["learner"] | dict(learner)).get("algorithm", "ppo") == "ppo":
+        table = merged({"learner": {"critic": "state"}}, table)
+    return merged(table, changes)
 
 
 def _two_stages(
