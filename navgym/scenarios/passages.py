@@ -72,7 +72,7 @@ class PassageWithBystanders(Passage):
     def case(self, draw: Draw) -> Case:
         case = super().case(draw)
         if self.bystanders not in range(4) or (self.bystanders and self.walkers):
-            raise NavgymError(f"A corridor has walkers or up to 3 bystanders, not {self.bystanders!r}.")
+            raise NavgymError(f"There can be walkers or up to 3 bystanders, not {self.bystanders!r}.")
         if self.bystanders:
             across = max(self.half_width - BYSTANDER_RADIUS - BODY_GAP, 0.0)
             along = 2.0 * np.arange(self.bystanders) - self.bystanders + 1

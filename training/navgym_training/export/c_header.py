@@ -7,7 +7,6 @@ from navgym.world.fan import Fan
 from navgym_agents.policy.networks import Mlp
 from navgym_training.export.standalone import FORMAT, OnlyBody, number_lines, only_body, source_parts
 
-PAST_FANS = "#define NAVGYM_HISTORY 1\n#define NAVGYM_KEPT_RAYS 1\n"  # as header.h has it
 IMPLEMENTATION = "#if defined(NAVGYM_IMPLEMENTATION) && !defined(NG_IMPLEMENTED)\n#define NG_IMPLEMENTED\n"
 
 
@@ -15,11 +14,9 @@ def c_header(runner: Filtered) -> str:
     sensing = ("member", "view", "observation", "history", runner.network.kind, "policy")
     steering = ("arrival", "guard", "joint_step", "dodge", "shield", "crowd", "bot")
     tracing = ("queries", "ground", "tracing", "survey", "trace_bot")
-    header, basics = (
-        "".join(source_parts("c", "header.h", "trace_header.h")),
-        source_parts("c", "geometry.c", "layers.c"),
-    )
-    header = header.replace(PAST_FANS, _past_fans(runner.fan))
+    types, *calls = source_parts("c", "header.h", "crowd_header.h", "trace_header.h")
+    header = "\n".join([types, _past_fans(runner.fan), "".join(calls)])
+    basics = source_parts("c", "geometry.c", "layers.c")
     code = source_parts("c", *(f"{name}.c" for name in (*sensing, *steering, *tracing)))
     parts = [header, f"#define NAVGYM_FORMAT {FORMAT}\n", IMPLEMENTATION, *basics, _settings(runner), *_weights(runner)]
     return "\n".join([*parts, *code, "#endif /* NAVGYM_IMPLEMENTATION */\n"])
