@@ -64,8 +64,6 @@ def test_the_state_reaches_only_the_critic_and_a_history_the_policy(network):
 
 def test_a_history_brings_the_critic_of_the_state_and_the_recipes_own_changes():
     Path("r.toml").write_text('scenario = "obstacles"\nlearner.steps = 9\nwith_history.learner.steps = 99')
-        'format = 2\nscenario = "obstacles"\nlearner.steps = 9\n[with_history]\nlearner.steps = 99'
-    )
     settings = [{}, {"history": 2}, {"history": 2, "learner.steps": 5, "learner.critic": "observation"}]
     learners = [load_recipe("r.toml", each).learner for each in settings]
     assert [(each.steps, each.critic) for each in learners] == [(9, "observation"), (99, "state"), (5, "observation")]
