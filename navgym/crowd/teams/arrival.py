@@ -112,7 +112,9 @@ def _notice_dead_end(bot: np.record, view: Vicinity) -> None:
             continue
         way = unit(other.offset)
         is_at_end = _free_of_walls(bot, view, -way, bot.radius) < bot.radius / 2
-        if is_at_end and _is_in_passage(bot, view, way, 2 * bot.radius):
+        radius = other.contact - bot.radius  # in the corner of a room, the mate has space on one side
+        is_in_lane = _is_between_walls(view, bot.position + other.offset, radius, way, 2 * radius)
+        if is_at_end and is_in_lane and _is_in_passage(bot, view, way, 2 * bot.radius):
             set_off(bot)
             bot.way_out, bot.ticket = way, mate.ticket - bot.tempo
 
@@ -130,8 +132,16 @@ def _status_at_rest(bot: np.record, view: Vicinity) -> int:
     if bot.is_pushed or is_shut_out:
         bot.held_at = max(bot.held_at, bot.now)
     if is_shut_out:
-        return ARRIVED
+        return WAITING if _is_behind_mover(bot, view, worthwhile) else ARRIVED
     return WAITING if bot.now - bot.held_at < WAKING_TIME * bot.tempo + bot.sluggishness else MOVING
+
+
+@lean_kernel
+def _is_behind_mover(bot: np.record, view: Vicinity, reach: float) -> bool:
+    is_behind = False
+    for other in view.near:
+        is_behind |= length(other.velocity) > STANDING * bot.max_speed and _meets(bot, other) < reach
+    return is_behind
 
 
 @lean_kernel
@@ -285,10 +295,15 @@ def _is_in_circle(bot: np.record, view: Vicinity) -> bool:
 
 @lean_kernel
 def _is_in_passage(bot: np.record, view: Vicinity, way: complex, room: float) -> bool:
+    return _is_between_walls(view, bot.position, bot.radius, way, room)
+
+
+@lean_kernel
+def _is_between_walls(view: Vicinity, place: complex, radius: float, way: complex, room: float) -> bool:
     left = right = room
     for side in SIDES:
-        left = _free_of_walls(bot, view, way * side, left)
-        right = _free_of_walls(bot, view, -way * side, right)
+        left = _free_from(view, place, radius, way * side, left)
+        right = _free_from(view, place, radius, -way * side, right)
     return left + right < room
 
 
@@ -352,8 +367,13 @@ def _meets(bot: np.record, other: np.record) -> float:
 
 @lean_kernel
 def _free_of_walls(bot: np.record, view: Vicinity, way: complex, reach: float) -> float:
-    x, y, radius = bot.position.real, bot.position.imag, bot.radius * (1 + WALL_SKIN)
-    return sweep_level(view.walls, view.level, x, y, way.real, way.imag, reach, radius)[0]
+    return _free_from(view, bot.position, bot.radius, way, reach)
+
+
+@lean_kernel
+def _free_from(view: Vicinity, place: complex, radius: float, way: complex, reach: float) -> float:
+    padded = radius * (1 + WALL_SKIN)
+    return sweep_level(view.walls, view.level, place.real, place.imag, way.real, way.imag, reach, padded)[0]
 
 
 @lean_kernel

@@ -8,6 +8,7 @@ import pytest
 import shapely
 from scipy.spatial.distance import pdist
 
+from navgym_training import evaluate
 from tests.agents.pilot.games import DRIVERS, HALL, Play, divided
 
 every_driver = pytest.mark.parametrize("controller", DRIVERS)
@@ -75,6 +76,13 @@ def test_a_bot_in_a_dead_end_comes_out_to_let_another_in(controller):
     play = Play(shapely.box(-8, -4, 0, 4) | shapely.box(0, -0.45, 4, 0.45), [(-3, 0), (2, 0)], controller)
     goals = [(3.5, 0), (1, 0)]
     assert play.arrives(goals, 60)
+
+
+def test_no_wheeled_bot_waits_long_at_busy_doors():
+    """One that is pushed into the corner of a room must not take it for a dead end, and drive off."""
+    sample = {"episodes": 4, "split": "validation", "world": "batched"}
+    scored = evaluate("errands", ["general-diffdrive"], drive="differential", **sample)
+    assert scored.summary["results"][0]["longest_stall"] < 17.5
 
 
 def test_a_resting_bot_steps_aside_for_a_player():

@@ -76,6 +76,14 @@ static double ng_free_ahead(const ng_world *world, const navgym_member *bot, dou
     return ng_free_of_walls(world, bot, bot->way, reach);
 }
 
+static bool ng_is_behind_mover(const ng_world *world, const navgym_member *bot, double reach) {
+    ng_disc disc;
+    for (size_t cursor = 0; ng_next_near(world, bot, &cursor, &disc);) {
+        if (ng_length(disc.velocity) > NG_STANDING * bot->body.max_speed && ng_meets(bot, &disc) < reach) return true;
+    }
+    return false;
+}
+
 /* Towards the waypoint, at a speed from which the bot can stop within `distance` with room to spare. */
 static navgym_vec ng_straight_velocity(const navgym_member *bot, double distance) {
     double braking = sqrt(bot->body.max_acceleration * ng_max(distance, 1e-12));
@@ -193,7 +201,7 @@ static navgym_status ng_status_at_rest(const ng_world *world, navgym_member *bot
         ng_is_beside_group(world, bot) || ng_distance_to_taker(world, bot) < NG_MISS || ng_is_walled_in(world, bot);
     bool is_shut_out = is_taken && ng_free_ahead(world, bot, worthwhile) < worthwhile;
     if (bot->is_pushed || is_shut_out) bot->held_at = ng_max(bot->held_at, bot->now);
-    if (is_shut_out) return NAVGYM_ARRIVED;
+    if (is_shut_out) return ng_is_behind_mover(world, bot, worthwhile) ? NAVGYM_WAITING : NAVGYM_ARRIVED;
     return bot->now - bot->held_at < NG_WAKING_TIME * bot->tempo + bot->sluggishness ? NAVGYM_WAITING : NAVGYM_MOVING;
 }
 
@@ -273,6 +281,8 @@ static void ng_notice_dead_end(const ng_world *world, navgym_member *bot) {
     double radius = bot->body.radius;
     if (ng_free_of_walls(world, bot, ng_scaled(way, -1), radius) >= radius / 2) return;
     if (!ng_is_in_passage(world, bot, way, 2 * radius)) return;
+    /* In the corner of a room, the mate has space on one side. */
+    if (!ng_is_in_passage(world, disc.mate, way, 2 * disc.mate->body.radius)) return;
     ng_set_off(bot);
     bot->leaves_dead_end = true;
     bot->way_out = way;

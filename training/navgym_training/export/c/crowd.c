@@ -122,12 +122,12 @@ static void ng_decide(navgym_crowd *crowd, const navgym_order *orders, ng_world 
     for (int index = 0; index < count; index++) {
         if (members[index].is_lost) members[index].status = NAVGYM_BLOCKED;
         else ng_post(&members[index], &orders[index], world->per_unit, crowd->now);
+        if (!members[index].is_lost) ng_find_wall_gap(world, &members[index]);
     }
     ng_rank(world);
     for (int rank = 0; rank < count; rank++) ng_find_nearest(world, rank);
     for (navgym_member *bot = members; bot < members + count; bot++) {
         if (bot->is_lost) continue;
-        ng_find_wall_gap(world, bot);
         ng_arrive(world, bot);
         if (bot->steers && NAVGYM_HISTORY > 1) ng_policy_velocity(world, bot); /* to keep its history */
         if (!bot->steers) bot->wanted = ng_policy_velocity(world, bot);

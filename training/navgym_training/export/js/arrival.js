@@ -130,7 +130,8 @@ function statusAtRest(bot) {
   const isTaken = isBesideGroup(bot) || distanceToTaker(bot) < Infinity || isWalledIn(bot);
   const isShutOut = isTaken && freeAhead(bot, worthwhile) < worthwhile;
   if (bot.isPushed || isShutOut) bot.heldAt = Math.max(bot.heldAt, bot.now);
-  if (isShutOut) return "arrived";
+  const isMoverAhead = (disc) => length(disc.velocity) > STANDING * bot.maxSpeed && meets(bot, disc) < worthwhile;
+  if (isShutOut) return bot.near.some(isMoverAhead) ? "waiting" : "arrived";
   return bot.now - bot.heldAt < WAKING_TIME * bot.tempo + bot.sluggishness ? "waiting" : "moving";
 }
 
@@ -195,6 +196,7 @@ function noticeDeadEnd(bot, { mate, offset }) {
   if (!mate || mate.effort < CORNERING || sharesGoal(bot, mate)) return;
   const way = unit(offset);
   if (freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2 || !isInPassage(bot, way, 2 * bot.radius)) return;
+  if (!isInPassage(mate, way, 2 * mate.radius)) return; // in the corner of a room, the mate has space on one side
   bot.setOff();
   bot.wayOut = way;
   bot.ticket = mate.ticket - bot.tempo;
