@@ -2,161 +2,108 @@
 
 from typing import NamedTuple
 
-TUNED = ("orca-tuned", "rvo-tuned", "hrvo-tuned", "dwa-tuned", "social-force-tuned")
-ALWAYS_TRIED = ("orca-tuned", "dwa")  # a brief search can miss what these find
-STRONGEST = "strongest baseline"
-FULLY_TUNED = ("circle-crossing", "open-crowd", "level willow walkers=20")
+METHODS = ("orca", "rvo", "hrvo", "dwa", "social-force")
+PLANNERS = ("dwa", "mppi")  # these know a robot's outline
 FILES = {
     "worlds": "data=barn",
-    "nav2_depot": "level=ros/nav2_depot/depot.yaml",
     "willow": "level=ros/willow/willow-2010-02-18-0.10.yaml",
-    "den520d": "level=movingai/den520d.map",
-    "biwi_hotel": "data=pedestrians/eth_ucy/biwi_hotel.txt",
-    "crowds_zara01": "data=pedestrians/eth_ucy/crowds_zara01.txt",
     "eth": "data=pedestrians/eth_ucy/eth_original_obsmat.txt",
 }
+CROWDS = ("open-crowd", "dense-crossing")  # MPPI is dear, so among discs it plays only these and circle-crossing
+FIRST_UNSEEN_CASE = 2_000_000
+PUBLISHED = ("circle-crossing", "barn")  # their cases are a fixed list
+
+
+class Training(NamedTuple):
+    arguments: str  # of `navgym train`
+    seeds: int = 1
 
 
 class Row(NamedTuple):
     test: str  # a scenario, then its options and any of FILES
     cases: int
-    training: str = ""  # the arguments of `navgym train`
+    policies: tuple[Training | str, ...]
+    trained_on: str = "yes"  # whether the policies met this scenario in training
     figures: str = ""  # more to show, by name
+    methods: tuple[str, ...] = METHODS  # to tune
+    lists_all: bool = False  # whether each of those gets a full search and a line
+    shield: bool = False  # whether the baselines have it
     world: str = "pymunk"
-    has_baseline: bool = True
     through: str | None = None
 
+    @property
+    def first_case(self) -> int:
+        return 0 if self.test.split()[0] in PUBLISHED else FIRST_UNSEEN_CASE
 
-def _seeds(arguments: str) -> list[str]:
-    return [f"{arguments} --seed {seed}" for seed in range(3)]
+
+def _own(test: str, cases: int, *trainings: str, figures: str = "", methods: tuple[str, ...] = METHODS) -> Row:
+    return Row(test, cases, tuple(map(Training, trainings)), figures=figures, methods=methods)
 
 
-# One task each, with a line per training and per controller.
-BENCHMARKS = {
-    "circle-crossing": (
-        Row("circle-crossing", 500, figures="acceleration"),
-        [*_seeds("circle-crossing"), *_seeds("circle-crossing --steps 300000")],
-        ["general", *TUNED, "orca", "straight"],
-    ),
-    "open-crowd": (
-        Row("open-crowd", 500, figures="intrusion"),
-        [*_seeds("open-crowd"), *_seeds("open-crowd-polite")],
-        ["general", *TUNED, "straight"],
-    ),
+def _shipped(policy: str, test: str, cases: int, trained_on: str = "yes", figures: str = "") -> Row:
+    """It plays through its pilot, which gives every controller the same filters."""
+    methods: tuple[str, ...] = (*METHODS, "mppi") if test in CROWDS else METHODS
+    if policy == "general-robot":
+        methods = PLANNERS
+    return Row(test, cases, (policy,), trained_on, figures, methods, shield=True, through="pilot")
+
+
+def _plain(row: Row) -> Row:
+    return row._replace(through=None, world="batched")
+
+
+GENERATED = "on generated ones"
+HISTORY = "circle-crossing --set sensor=still --set learner.history=3"
+CROSSERS = (Training("circle-crossing", 3), Training(HISTORY, 3))
+CROWD_WALKERS = (Training("open-crowd", 3), Training("open-crowd-polite"))
+TABLES = {
+    "circle-crossing": [
+        Row("circle-crossing", 500, CROSSERS, methods=(*METHODS, "mppi"), lists_all=True),
+    ],
+    "open-crowd": [
+        Row("open-crowd", 500, CROWD_WALKERS, figures="intrusion", methods=(*METHODS, "mppi")),
+        Row("open-crowd sensor=scan", 500, (Training("open-crowd-scan", 3),), "yes", "intrusion", PLANNERS, True),
+    ],
+    "trained": [
+        Row("obstacles", 500, (Training("obstacles"), "general"), shield=True),
+        Row("obstacles", 500, (Training("obstacles --algorithm sac"),)),
+        Row("terrain", 300, (Training("terrain"), "general"), shield=True),
+        _own("rooms walkers=10", 200, "rooms"),
+        _own("wander", 200, "wander", figures="cells", methods=()),
+        _own("tight-circle", 100, "tight-circle", figures="episode_success"),
+        _own("robot-circle", 50, "robot-circle", figures="extra_time"),
+    ],
+    "general": [
+        _shipped("general", "open-crowd", 500),
+        _shipped("general", "dense-crossing", 500),
+        _plain(_shipped("general", "level willow walkers=20", 300, GENERATED)),
+        _shipped("general", "replay eth", 200, GENERATED),
+        _shipped("general", "obstacles radius=0.5 speed=3", 300),
+        _plain(_shipped("general", "dense-crossing noise=0.05 latency=0.1", 500)),
+    ],
+    "bridge": [
+        _plain(_shipped("general", "bridge", 10, figures="time_for_most correction"))._replace(
+            methods=("orca", "rvo", "dwa"), lists_all=True
+        ),
+    ],
+    "errands": [
+        _plain(_shipped("general", "errands", 10, figures="goals_per_minute")),
+        _plain(_shipped("general-diffdrive", "errands drive=differential", 10, "no", "goals_per_minute")),
+    ],
+    "wheeled": [
+        _shipped("general-diffdrive", "barn worlds guide=none", 50, GENERATED, "score"),
+        _shipped("general-robot", "barn worlds guide=memory robot=jackal", 50, GENERATED, "score"),
+        _shipped("general-robot", "barn worlds guide=memory robot=f1tenth", 50, GENERATED, "score"),
+        _plain(_shipped("general-robot", "moving-obstacles", 150, "no"))._replace(lists_all=True),
+    ],
 }
-TRAINED = [
-    Row("obstacles", 500, "obstacles"),
-    Row("obstacles", 500, "obstacles --algorithm sac"),
-    Row("obstacles drive=differential", 500, "obstacles --set drive=differential"),
-    Row("terrain", 300, "terrain"),
-    Row("wander", 200, "wander", "cells", has_baseline=False),
-    Row("tight-circle", 100, "tight-circle", "episode_success"),
-    Row("rooms walkers=10", 200, "rooms"),
-    Row("level willow", 200, "rooms"),
-    Row("level nav2_depot", 200, "rooms"),
-]
-ROBOT_CIRCLE = [
-    Row(f"robot-circle agents={count}", 50, "robot-circle", "extra_time") for count in (4, 6, 8, 10, 12, 15, 20)
-]
-# Each is trained with its recipe's network, and again with the other.
-_BRIEFLY = "--steps 400000 --set learner.levels=150 --set learner.validations=1 --set learner.validation_cases=30"
-NETWORKS = [
-    Row("obstacles drive=differential", 200, f"obstacles --set drive=differential {_BRIEFLY}"),
-    Row("obstacles fov=120", 200, f"obstacles --set fov=120 {_BRIEFLY}"),
-    Row("wander", 100, f"wander {_BRIEFLY}", "cells"),
-]
-GENERAL = [
-    Row("circle-crossing", 500),
-    Row("open-crowd", 500),
-    Row("dense-crossing", 500),
-    Row("level willow walkers=20", 300),
-    Row("corridor", 100),
-    Row("doorway width=1.0", 100),
-    Row("crossroads", 100),
-    Row("doorway", 100),
-]
-GENERAL += [
-    Row(test, cases, world="batched")
-    for test, cases in {
-        "obstacles": 500,
-        "terrain": 300,
-        "level nav2_depot walkers=20": 300,
-        "level den520d walkers=20": 300,
-        "replay biwi_hotel": 200,
-        "replay crowds_zara01": 200,
-        "replay eth": 200,
-        "dense-crossing noise=0.05 latency=0.1": 500,
-        "obstacles noise=0.05 latency=0.1": 500,
-        "obstacles radius=0.1 speed=0.5": 500,
-        "obstacles radius=0.1 speed=3": 500,
-        "obstacles radius=0.5 speed=0.5": 500,
-        "obstacles radius=0.5 speed=3": 500,
-    }.items()
-]
-# Some rows, and the controllers that play each.
-COMPARISONS = {
-    "general": (GENERAL, ["general", STRONGEST, "straight"]),
-    "general-robot": (
-        [Row(f"barn worlds guide=memory robot={robot}", 50, figures="score") for robot in ("jackal", "f1tenth")],
-        ["general-robot", STRONGEST, "straight"],
-    ),
-    "general-diffdrive": (
-        [
-            Row("robot-circle", 50),
-            Row("obstacles drive=differential", 500),
-            *(Row(f"barn worlds guide={guide}", 50, figures="score") for guide in ("navmesh", "none")),
-        ],
-        ["general-diffdrive", STRONGEST, "straight"],
-    ),
-    "no-map": (
-        [Row(f"rooms guide={guide}", 500, world="batched") for guide in ("memory", "none")],
-        ["general", STRONGEST],
-    ),
-    "scan": (
-        [Row(scenario, 500, world="batched") for scenario in ("obstacles", "dense-crossing")],
-        ["scan", "scan:velocities=false"],
-    ),
-    "games": (
-        [
-            Row("gather", 10, figures="group_width time_to_rest", world="batched"),
-            Row("errands", 3, figures="touches goals_per_minute longest_stall", world="batched"),
-        ],
-        ["general", STRONGEST, "orca"],
-    ),
-    "bridge": (
-        [
-            Row(test, 10, figures="time_for_most correction", world="batched")
-            for test in ("bridge", "bridge agents=200")
-        ],
-        ["general", "straight", "orca-tuned", "rvo-tuned", "dwa-tuned"],
-    ),
-    "wheeled-games": (
-        [
-            Row("gather drive=differential", 10, figures="group_width time_to_rest", world="batched"),
-            Row("errands drive=differential", 3, figures="touches goals_per_minute longest_stall", world="batched"),
-        ],
-        ["general-diffdrive", STRONGEST, "orca"],
-    ),
-}
-# Each row's policy, and the strongest baseline of plain eval. Both play plain and through the pilot.
-PILOTS = [
-    (Row("open-crowd", 500), "general", "dwa-tuned"),
-    (Row("dense-crossing", 500), "general", "rvo-tuned"),
-    (Row("doorway", 100), "general", "dwa"),
-    (Row("obstacles", 500), "general", "dwa-tuned"),
-    (Row("barn worlds guide=memory robot=jackal", 50), "general-robot", "dwa"),
-]
 HALF_BLIND = 'robot={drive="holonomic",radius=0.3,max_speed=1,lidar={fov=180}}'
-# Both play behind the filters of `general-robot`, which also plays with its weights at zero.
-ROBOT_RIVALS = ("mppi-tuned:shield=true", "dwa-tuned:shield=true")
-MOVING_OBSTACLES = Row("moving-obstacles", 150, world="batched")
 # For each filter, a row in which it matters.
 ABLATIONS = [
-    ("arrival", Row("gather", 10, world="batched"), "general"),
-    ("arrival", Row("gather robot=jackal agents=1", 20, world="batched", through="pilot"), "general-robot"),
-    ("lookahead", Row("dense-crossing robot=jackal", 300, world="batched"), "general-robot"),
-    ("shield", Row("doorway width=1.0", 100), "general"),
-    ("shield", Row("errands drive=differential", 3, world="batched"), "general-diffdrive"),
-    ("dodge", Row("open-crowd", 3000, world="batched"), "general"),
-    ("sight", Row(f"obstacles {HALF_BLIND}", 60, world="batched", through="pilot"), "general"),
+    ("arrival", Row("gather", 10, ("general",), world="batched")),
+    ("shield", Row("doorway width=1.0", 100, ("general",))),
+    ("shield", Row("errands drive=differential", 3, ("general-diffdrive",), world="batched")),
+    ("dodge", Row("open-crowd", 3000, ("general",), world="batched")),
+    ("lookahead", Row("moving-obstacles", 150, ("general-robot",), world="batched")),
+    ("sight", Row(f"obstacles {HALF_BLIND}", 60, ("general",), world="batched", through="pilot")),
 ]
