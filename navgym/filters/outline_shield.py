@@ -25,7 +25,7 @@ SPACING = 0.01  # metres that the outline moves between two checks, where it is 
 NOTICED = 0.5  # metres
 MOST_STEPS = 2000
 # What is tried in turn, as shares of the speed and of the turn rate that were asked for.
-LADDER = ((1.0, 1.0), (0.6, 0.6), (0.5, 1.0), (0.3, 0.3), (0.0, 0.5), (0.1, 0.1))
+LADDER = ((1.0, 1.0), (0.6, 0.6), (0.5, 1.0), (0.3, 0.3), (0.0, 0.5), (0.1, 0.1), (0.2, 0.0))
 
 
 class OutlineRequest(NamedTuple):
