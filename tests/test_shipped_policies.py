@@ -14,36 +14,35 @@ from navgym.sim.rollout import play
 from navgym.world.observation import OWN_FEATURES
 from navgym_agents import load_controller
 from navgym_agents.loading import SHIPPED
+from navgym_training.bench.table_rows import FIRST_UNSEEN_CASE
 from navgym_training.learning.recipe import load_recipe
 
 RESULTS = (Path(__file__).parents[1] / "docs" / "results.md").read_text()
 
 
 def documented(policy, case):
-    """Success and time from the row `case` under the policy's heading."""
-    section = RESULTS.split(f"### `{policy}`")[1]
-    success, time = re.search(
-        rf"^\| `{case}` \| \d+[^|]* \| \**([\d.]+)\** / [\d.]+ / ([\d.]+)", section, re.M
-    ).groups()
+    """Success and time from the policy's line among those of a scenario."""
+    lines = re.search(rf"^\| `{case}`, .*\n(?:\|  \|.*\n)*", RESULTS[RESULTS.index("<!-- trained") :], re.M)[0]
+    success, time = re.search(rf"\| `{policy}` \|[^|]*\|[^|]*\| ([\d.]+) [^|]*\|[^|]*\| ([\d.]+)", lines).groups()
     return float(success), float(time)
 
 
 @pytest.mark.parametrize(
     ("policy", "case", "count", "success_within", "time_within"),
     [
-        ("general", "circle-crossing", 500, 0.006, 0.005),
-        ("general", "dense-crossing", 150, 0.03, 0.03),
-        ("general", "terrain", 60, 0.07, 0.08),
-        ("general", "open-crowd", 200, 0.02, 0.03),
-        ("general", "obstacles noise=0.05 latency=0.1", 150, 0.014, 0.05),
-        ("general", "doorway width=1.0", 10, 0.01, 0.15),
+        ("general", "open-crowd", 500, 0.01, 0.02),
+        ("general", "dense-crossing", 500, 0.012, 0.02),
+        ("general", "dense-crossing noise=0.05 latency=0.1", 500, 0.01, 0.01),
+        ("general", "terrain", 60, 0.05, 0.08),
+        ("general", "obstacles", 150, 0.014, 0.05),
+        ("general", "bridge", 3, 0.005, 0.08),
         ("general-diffdrive", "robot-circle", 15, 0.02, 0.02),
-        ("general-diffdrive", "obstacles drive=differential", 100, 0.04, 0.06),
     ],
 )
 def test_a_sample_of_test_cases_scores_as_documented(policy, case, count, success_within, time_within):
     name, *options = case.split()
-    pool = CasePool(make_scenario(name, **parse_assignments(options)).cases("test", range(count)))
+    cases = range(FIRST_UNSEEN_CASE, FIRST_UNSEEN_CASE + count)
+    pool = CasePool(make_scenario(name, **parse_assignments(options)).cases("test", cases))
     episodes, (success, time) = play(pool, load_controller(policy), "batched"), documented(policy, case)
     assert episodes.success == pytest.approx(success, abs=success_within)
     assert episodes.time == pytest.approx(time, rel=time_within)

@@ -71,14 +71,13 @@ TABLES = {
         _own("rooms walkers=10", 200, "rooms"),
         _own("wander", 200, "wander", figures="cells", methods=()),
         _own("tight-circle", 100, "tight-circle", figures="episode_success"),
-        _own("robot-circle", 50, "robot-circle", figures="extra_time"),
+        Row("robot-circle", 50, (Training("robot-circle"), "general-diffdrive"), figures="extra_time"),
     ],
     "general": [
         _shipped("general", "open-crowd", 500),
         _shipped("general", "dense-crossing", 500),
         _plain(_shipped("general", "level willow walkers=20", 300, GENERATED)),
         _shipped("general", "replay eth", 200, GENERATED),
-        _shipped("general", "obstacles radius=0.5 speed=3", 300),
         _plain(_shipped("general", "dense-crossing noise=0.05 latency=0.1", 500)),
     ],
     "bridge": [
@@ -87,8 +86,8 @@ TABLES = {
         ),
     ],
     "errands": [
-        _plain(_shipped("general", "errands", 10, figures="goals_per_minute")),
-        _plain(_shipped("general-diffdrive", "errands drive=differential", 10, "no", "goals_per_minute")),
+        _plain(_shipped("general", "errands", 5, figures="goals_per_minute")),
+        _plain(_shipped("general-diffdrive", "errands drive=differential", 5, "no", "goals_per_minute")),
     ],
     "wheeled": [
         _shipped("general-diffdrive", "barn worlds guide=none", 50, GENERATED, "score"),
@@ -102,7 +101,6 @@ HALF_BLIND = 'robot={drive="holonomic",radius=0.3,max_speed=1,lidar={fov=180}}'
 ABLATIONS = [
     ("arrival", Row("gather", 10, ("general",), world="batched")),
     ("shield", Row("doorway width=1.0", 100, ("general",))),
-    ("shield", Row("errands drive=differential", 3, ("general-diffdrive",), world="batched")),
     ("dodge", Row("open-crowd", 3000, ("general",), world="batched")),
     ("lookahead", Row("moving-obstacles", 150, ("general-robot",), world="batched")),
     ("sight", Row(f"obstacles {HALF_BLIND}", 60, ("general",), world="batched", through="pilot")),
