@@ -20,6 +20,12 @@ from navgym_training.learning.recipe import load_recipe
 RESULTS = (Path(__file__).parents[1] / "docs" / "results.md").read_text()
 
 
+def played(policy, case, cases):
+    name, *options = case.split()
+    pool = CasePool(make_scenario(name, **parse_assignments(options)).cases("test", cases))
+    return play(pool, load_controller(policy), "batched")
+
+
 def documented(policy, case):
     """Success and time from the policy's line among those of a scenario."""
     lines = re.search(rf"^\| `{case}`, .*\n(?:\|  \|.*\n)*", RESULTS[RESULTS.index("<!-- trained") :], re.M)[0]
@@ -40,12 +46,36 @@ def documented(policy, case):
     ],
 )
 def test_a_sample_of_test_cases_scores_as_documented(policy, case, count, success_within, time_within):
-    name, *options = case.split()
-    cases = range(FIRST_UNSEEN_CASE, FIRST_UNSEEN_CASE + count)
-    pool = CasePool(make_scenario(name, **parse_assignments(options)).cases("test", cases))
-    episodes, (success, time) = play(pool, load_controller(policy), "batched"), documented(policy, case)
+    episodes = played(policy, case, range(FIRST_UNSEEN_CASE, FIRST_UNSEEN_CASE + count))
+    success, time = documented(policy, case)
     assert episodes.success == pytest.approx(success, abs=success_within)
     assert episodes.time == pytest.approx(time, rel=time_within)
+
+
+@pytest.mark.parametrize(
+    ("policy", "case", "count", "success", "time"),
+    [
+        ("general", "circle-crossing", 500, pytest.approx(0.998, abs=0.006), pytest.approx(9.96, rel=0.005)),
+        ("general", "doorway width=1.0", 10, pytest.approx(1.0, abs=0.01), pytest.approx(16.57, rel=0.15)),
+        (
+            "general",
+            "obstacles noise=0.05 latency=0.1",
+            150,
+            pytest.approx(0.996, abs=0.014),
+            pytest.approx(15.31, rel=0.05),
+        ),
+        (
+            "general-diffdrive",
+            "obstacles drive=differential",
+            100,
+            pytest.approx(1.0, abs=0.04),
+            pytest.approx(15.69, rel=0.06),
+        ),
+    ],
+)
+def test_scenarios_that_no_table_compares_keep_their_scores(policy, case, count, success, time):
+    episodes = played(policy, case, range(count))
+    assert (episodes.success, episodes.time) == (success, time)
 
 
 @pytest.mark.parametrize("side", [1, -1])
