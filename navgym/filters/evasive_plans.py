@@ -89,7 +89,7 @@ def space_evenly(start: complex, route: np.ndarray, spaced: np.ndarray) -> int:
 
 @kernel
 def best_twist(encounter: Encounter, wanted: complex) -> complex:
-    if _cost(encounter, np.empty((0, 0), np.float32), wanted, 2, FOLLOW, np.inf).risk < HARMLESS:
+    if _cost(encounter, np.empty((0, 0), np.float32), wanted, OWN_HOLD, FOLLOW, np.inf).risk < HARMLESS:
         return wanted
     room, wheels = _room_grid(encounter), encounter.wheels
     own = _least_cost(encounter, room, wanted, OWN_HOLD, np.inf)
