@@ -85,12 +85,12 @@ def _arrive(bot: np.record, view: Vicinity) -> None:
 
 @lean_kernel
 def _leaves_dead_end(bot: np.record, view: Vicinity) -> bool:
-    """A bot that has been pushed to the end of a lane leads the way out, and then waits for the other to go in."""
+    """A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in."""
     if bot.way_out == 0 and bot.is_pushed and not bot.holds:
         _notice_dead_end(bot, view)
     if bot.way_out == 0:
         return False
-    if _is_in_passage(bot, view, bot.way_out, 2.5 * bot.radius):
+    if is_in_passage(bot, view, bot.way_out, 2.5 * bot.radius):
         bot.out_in = CLEAR_OF_LANE * bot.size
     if bot.out_in <= 0 or stall_of(bot) > GIVE_UP:
         set_off(bot)
@@ -111,12 +111,10 @@ def _notice_dead_end(bot: np.record, view: Vicinity) -> None:
         if mate.effort < CORNERING or _shares_goal(bot, mate):
             continue
         way = unit(other.offset)
-        is_at_end = _free_of_walls(bot, view, -way, bot.radius) < bot.radius / 2
-        radius = other.contact - bot.radius  # in the corner of a room, the mate has space on one side
-        is_in_lane = _is_between_walls(view, bot.position + other.offset, radius, way, 2 * radius)
-        if is_at_end and is_in_lane and _is_in_passage(bot, view, way, 2 * bot.radius):
+        is_on_its_goal = mate.remaining * mate.scale / bot.scale < 2 * other.contact
+        if is_on_its_goal and _free_of_walls(bot, view, -way, bot.radius) < bot.radius / 2:
             set_off(bot)
-            bot.way_out, bot.ticket = way, mate.ticket - bot.tempo
+            bot.way_out, bot.out_in, bot.ticket = way, CLEAR_OF_LANE * bot.size, mate.ticket - bot.tempo
 
 
 @lean_kernel
@@ -183,7 +181,7 @@ def _has_settled(bot: np.record, view: Vicinity) -> bool:
 
 @lean_kernel
 def _is_out_of_the_way(bot: np.record, view: Vicinity) -> bool:
-    is_in_doorway = bot.has_company and _is_in_passage(bot, view, bot.way, 4 * bot.radius)
+    is_in_doorway = bot.has_company and is_in_passage(bot, view, bot.way, 4 * bot.radius)
     return _is_direct(bot) and not (is_in_doorway or _is_hidden(bot, view))
 
 
@@ -294,16 +292,11 @@ def _is_in_circle(bot: np.record, view: Vicinity) -> bool:
 
 
 @lean_kernel
-def _is_in_passage(bot: np.record, view: Vicinity, way: complex, room: float) -> bool:
-    return _is_between_walls(view, bot.position, bot.radius, way, room)
-
-
-@lean_kernel
-def _is_between_walls(view: Vicinity, place: complex, radius: float, way: complex, room: float) -> bool:
+def is_in_passage(bot: np.record, view: Vicinity, way: complex, room: float) -> bool:
     left = right = room
     for side in SIDES:
-        left = _free_from(view, place, radius, way * side, left)
-        right = _free_from(view, place, radius, -way * side, right)
+        left = _free_of_walls(bot, view, way * side, left)
+        right = _free_of_walls(bot, view, -way * side, right)
     return left + right < room
 
 
@@ -367,12 +360,7 @@ def _meets(bot: np.record, other: np.record) -> float:
 
 @lean_kernel
 def _free_of_walls(bot: np.record, view: Vicinity, way: complex, reach: float) -> float:
-    return _free_from(view, bot.position, bot.radius, way, reach)
-
-
-@lean_kernel
-def _free_from(view: Vicinity, place: complex, radius: float, way: complex, reach: float) -> float:
-    padded = radius * (1 + WALL_SKIN)
+    place, padded = bot.position, bot.radius * (1 + WALL_SKIN)
     return sweep_level(view.walls, view.level, place.real, place.imag, way.real, way.imag, reach, padded)[0]
 
 

@@ -1,7 +1,8 @@
 """The velocities nearest to the wished ones that keep all contacts (the contact model of Maury and Venel 2011).
 
 A cluster is the bots that contacts join. Its leader is the one whose trip began first, and all that head the leader's
-way weigh more than those that head against it. With equal or random weights, two streams would lock.
+way weigh more than those that head against it. With equal or random weights, two streams would lock. A bot in a
+doorway weighs more again, or those that press in from the sides would hold it there.
 """
 
 import numpy as np
@@ -15,8 +16,9 @@ PASSES = 10  # each meets a pair twice, once from either bot
 LONE_PASSES = 200  # for one bot in a corner, which costs little
 WARM_START = 0.95  # of each contact's last push, without which the passes could not carry it through a crowd
 SOLVED = 1e-7  # of top speed
-RIGHT_OF_WAY = 4.0  # the weight of the leader's stream over that of the opposite one
-RESTING = 30.0  # and of a moving bot over that of a resting one
+RIGHT_OF_WAY, WHEELED_RIGHT_OF_WAY = 2.0, 1.0  # the weight of the leader's stream over that of the opposite one
+IN_PASSAGE = 8.0  # of a bot between walls over that of one outside
+RESTING = 60.0  # and of a moving bot over that of a resting one
 HOLDING = 1e-6  # the lightness of a bot that holds its line, as a share of the usual
 KEEP_RIGHT = 0.6  # of the speed that a bot loses to an oncoming one, at which it steps to its right
 PATIENCE = 0.5  # tempos without headway, after which the leader's stream gets heavier
@@ -103,7 +105,10 @@ def _weigh(bot: np.record, leader: np.record) -> None:
         bot.lightness = 0.0 if bot.holds else RESTING / bot.priority
         return
     agreement = min(max(3 * dot(bot.way, leader.way), -1.0), 1.0)
-    weight = bot.priority * (RIGHT_OF_WAY * 2**leader.effort) ** ((1 + agreement) / 2)
+    right_of_way = (WHEELED_RIGHT_OF_WAY if leader.turns else RIGHT_OF_WAY) * 2**leader.effort
+    weight = bot.priority * right_of_way ** ((1 + agreement) / 2)
+    if bot.is_in_passage:
+        weight *= IN_PASSAGE
     bot.lightness = (HOLDING if bot.holds else 1.0) / weight
 
 

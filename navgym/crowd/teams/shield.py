@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navgym.body.drives import HOLONOMIC, action_for, command_of, slowed
+from navgym.body.state import Bodies
 from navgym.body.wheels import arc_velocity
 from navgym.compiled import kernel, lean_kernel
-from navgym.crowd.teams.arrival import may_go_straight, straight_velocity, vicinity_of
+from navgym.crowd.teams.arrival import is_in_passage, may_go_straight, straight_velocity, vicinity_of
 from navgym.crowd.teams.contacts import Scratch, blank_scratch, find_contacts
 from navgym.crowd.teams.guard import Plans, adopt, blank_plans, cell_of, fastest_safe, keep_apart
 from navgym.crowd.teams.joint_step import find_cluster, leader_of, press_on, solve
@@ -20,6 +21,9 @@ SMOOTHING = 0.25  # seconds over which a wish changes among teammates
 TURN_FIRST = 2.5  # a differential drive's patience, so that it cannot orbit its goal
 # A wheeled bot in a press loses speed in turning. So its wish is multiplied by the first, and its step by the second.
 URGE, HASTE = 6.0, 2.0
+AIM_TIME = 0.4  # seconds of its arc to whose end that wish points, since it cannot step aside later
+PULL = 0.2  # of top speed towards its waypoint, so that a bot that turns on the spot holds its place
+PASSAGE = 3.0  # radii of room to both sides, below which a bot is in a passage
 CREEPING = 2e-3  # of top speed; what is slower stands
 
 
@@ -74,9 +78,7 @@ def _wish(index: int, bots: np.ndarray, scene: Scene, plans: Plans, scratch: Scr
     if bot.steers:
         wish = bot.steering
     elif scene.drive != HOLONOMIC:
-        wish = arc_velocity(wish, bodies.heading[bot.world, bot.body], bodies.dt[bot.world])
-        if bot.is_pushed:
-            wish = scaled(wish, URGE)
+        wish = _wheeled_wish(bot, bodies, wish)
     else:  # a bot that is asked more often than its step must not change its mind more quickly
         lag = SMOOTHING if has_teammate and not has_stranger else bodies.dt[bot.world] / 2
         if bot.elapsed < lag and wish != 0:
@@ -94,6 +96,15 @@ def _wish(index: int, bots: np.ndarray, scene: Scene, plans: Plans, scratch: Scr
 
 
 @lean_kernel
+def _wheeled_wish(bot: np.record, bodies: Bodies, twist: complex) -> complex:
+    heading, dt = bodies.heading[bot.world, bot.body], bodies.dt[bot.world]
+    if not bot.is_pushed:
+        return arc_velocity(twist, heading, dt)
+    urged = scaled(arc_velocity(twist, heading, max(AIM_TIME, dt)), URGE)
+    return shortened(urged, bot.max_speed) + scaled(bot.way, PULL * bot.max_speed)
+
+
+@lean_kernel
 def _solve_cluster(bots: np.ndarray, members: np.ndarray, scene: Scene) -> None:
     """A leader that makes an effort heads straight on, since its controller may be too polite to push."""
     leader = bots[leader_of(bots, members)]
@@ -102,6 +113,10 @@ def _solve_cluster(bots: np.ndarray, members: np.ndarray, scene: Scene) -> None:
         if leader.effort > 0 and not leader.steers and may_go_straight(leader, vicinity_of(leader, bots, scene), False):
             leader.steers = True
             leader.wish = scaled(straight_velocity(leader, leader.remaining), leader.scale)
+    for index in members:
+        bot = bots[index]
+        if bot.decides and not bot.rests and len(members) > 1:
+            bot.is_in_passage = is_in_passage(bot, vicinity_of(bot, bots, scene), bot.way, PASSAGE * bot.radius)
     solve(bots, members, leader)
 
 

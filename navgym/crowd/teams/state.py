@@ -79,6 +79,7 @@ BOT = np.dtype(
         ("wish", "c16"),
         ("solved", "c16"),
         ("excess", "c16"),  # what its top speed takes from that
+        ("is_in_passage", "?"),  # as of its last decision among teammates
         ("lightness", "f8"),  # one over its weight
         ("is_pushed", "?"),  # or held back, by a teammate
         ("contact_count", "i8"),

@@ -279,17 +279,16 @@ static void ng_notice_dead_end(const ng_world *world, navgym_member *bot) {
     if (disc.mate->effort < NG_CORNERING || ng_shares_goal(bot, disc.mate)) return;
     navgym_vec way = ng_unit(disc.offset);
     double radius = bot->body.radius;
-    if (ng_free_of_walls(world, bot, ng_scaled(way, -1), radius) >= radius / 2) return;
-    if (!ng_is_in_passage(world, bot, way, 2 * radius)) return;
-    /* In the corner of a room, the mate has space on one side. */
-    if (!ng_is_in_passage(world, disc.mate, way, 2 * disc.mate->body.radius)) return;
+    bool is_on_its_goal = disc.mate->remaining < 2 * disc.contact;
+    if (!is_on_its_goal || ng_free_of_walls(world, bot, ng_scaled(way, -1), radius) >= radius / 2) return;
     ng_set_off(bot);
     bot->leaves_dead_end = true;
     bot->way_out = way;
+    bot->out_in = NG_CLEAR_OF_LANE * bot->size;
     bot->ticket = disc.mate->ticket - bot->tempo;
 }
 
-/* A bot that has been pushed to the end of a lane leads the way out, and then waits for the other to go in. */
+/* A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in. */
 static bool ng_leaves_dead_end(const ng_world *world, navgym_member *bot) {
     if (!bot->leaves_dead_end && bot->is_pushed && !bot->options.hold) ng_notice_dead_end(world, bot);
     if (!bot->leaves_dead_end) return false;

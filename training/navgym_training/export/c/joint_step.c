@@ -1,6 +1,7 @@
 /* The velocities nearest to the wished ones that keep all contacts (the contact model of Maury and Venel 2011).
  * A cluster is the bots that contacts join. Its leader is the one whose trip began first, and all that head the
- * leader's way weigh more than those that head against it. With equal or random weights, two streams would lock. */
+ * leader's way weigh more than those that head against it. With equal or random weights, two streams would lock.
+ * A bot in a doorway weighs more again, or those that press in from the sides would hold it there. */
 
 #define NG_NO_MATE (-1)
 #define NG_TEAMMATE_SHARE 0.35 /* of a gap, which one step may close */
@@ -14,8 +15,10 @@
 #define NG_LONE_PASSES 200 /* for one bot in a corner, which costs little */
 #define NG_SOLVED 1e-7
 #define NG_WARM_START 0.95  /* of each contact's last push, without which the passes could not carry it through a crowd */
-#define NG_RIGHT_OF_WAY 4.0 /* the weight of the leader's stream over that of the opposite one */
-#define NG_RESTING 30.0     /* and of a moving bot over that of a resting one */
+#define NG_RIGHT_OF_WAY 2.0 /* the weight of the leader's stream over that of the opposite one */
+#define NG_IN_PASSAGE 8.0   /* of a bot between walls over that of one outside */
+#define NG_PASSAGE 3.0      /* radii of room to both sides, below which it is between walls */
+#define NG_RESTING 60.0     /* and of a moving bot over that of a resting one */
 #define NG_HOLDING 1e-6     /* the lightness of a bot that holds its line, as a share of the usual */
 #define NG_KEEP_RIGHT 0.6   /* of the speed that a bot loses to an oncoming one, at which it steps to its right */
 #define NG_PATIENCE 0.5     /* tempos without headway, after which the leader's stream gets heavier */
@@ -132,10 +135,11 @@ static void ng_press_on(navgym_member *leader) {
     }
 }
 
-static double ng_lightness(const navgym_member *bot, const navgym_member *leader) {
+static double ng_lightness(const ng_world *world, const navgym_member *bot, const navgym_member *leader) {
     if (bot->rests) return bot->options.hold ? 0 : NG_RESTING / bot->options.priority;
     double agreement = ng_clamp(3 * ng_dot(bot->way, leader->way), -1, 1);
     double weight = exp((log(NG_RIGHT_OF_WAY) + log(2.0) * leader->effort) * (1 + agreement) / 2);
+    if (ng_is_in_passage(world, bot, bot->way, NG_PASSAGE * bot->body.radius)) weight *= NG_IN_PASSAGE;
     return (bot->options.hold ? NG_HOLDING : 1) / (bot->options.priority * weight);
 }
 
@@ -186,7 +190,7 @@ static double ng_relax(const ng_world *world, navgym_member *bot) {
 /* Gauss-Seidel passes over the cluster. Each contact's push adds up, and stays positive. */
 static void ng_solve(const ng_world *world, int count, const navgym_member *leader) {
     for (int slot = 0; slot < count; slot++) {
-        ng_in_cluster(world, slot)->lightness = ng_lightness(ng_in_cluster(world, slot), leader);
+        ng_in_cluster(world, slot)->lightness = ng_lightness(world, ng_in_cluster(world, slot), leader);
     }
     for (int slot = 0; slot < count; slot++) ng_prepare(world, ng_in_cluster(world, slot));
     for (int slot = 0; slot < count; slot++) {

@@ -192,17 +192,18 @@ function sidestep(bot) {
   return ZERO;
 }
 
-function noticeDeadEnd(bot, { mate, offset }) {
+function noticeDeadEnd(bot, { mate, offset, contact }) {
   if (!mate || mate.effort < CORNERING || sharesGoal(bot, mate)) return;
   const way = unit(offset);
-  if (freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2 || !isInPassage(bot, way, 2 * bot.radius)) return;
-  if (!isInPassage(mate, way, 2 * mate.radius)) return; // in the corner of a room, the mate has space on one side
+  const isOnItsGoal = mate.remaining < 2 * contact;
+  if (!isOnItsGoal || freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2) return;
   bot.setOff();
   bot.wayOut = way;
+  bot.outIn = CLEAR_OF_LANE * bot.size;
   bot.ticket = mate.ticket - bot.tempo;
 }
 
-/** A bot that has been pushed to the end of a lane leads the way out, and then waits for the other to go in. */
+/** A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in. */
 function leavesDeadEnd(bot) {
   if (!bot.wayOut && bot.isPushed && !bot.options.hold && bot.near.length) noticeDeadEnd(bot, bot.near[0]);
   if (!bot.wayOut) return false;

@@ -1,6 +1,7 @@
 // The velocities nearest to the wished ones that keep all contacts (the contact model of Maury and Venel 2011).
 // A cluster is the bots that contacts join. Its leader is the one whose trip began first, and all that head the
 // leader's way weigh more than those that head against it. With equal or random weights, two streams would lock.
+// A bot in a doorway weighs more again, or those that press in from the sides would hold it there.
 
 const MOST_CONTACTS = 10;
 const [TEAMMATE_SHARE, SLIDING_SHARE] = [0.35, 0.75]; // of a gap, which one step may close; the second to a wall
@@ -10,8 +11,10 @@ const [SAME_WALL, SAME_CONTACT] = [0.99, 0.9]; // cosines between normals
 const HAIR = 1e-6; // so that rounding cannot make a solved step unsafe
 const [PASSES, LONE_PASSES, SOLVED] = [10, 200, 1e-7]; // one bot in a corner costs little
 const WARM_START = 0.95; // of each contact's last push, without which the passes could not carry it through a crowd
-const RIGHT_OF_WAY = 4; // the weight of the leader's stream over that of the opposite one
-const RESTING = 30; // and of a moving bot over that of a resting one
+const RIGHT_OF_WAY = 2; // the weight of the leader's stream over that of the opposite one
+const IN_PASSAGE = 8; // of a bot between walls over that of one outside
+const PASSAGE = 3; // radii of room to both sides, below which it is between walls
+const RESTING = 60; // and of a moving bot over that of a resting one
 const HOLDING = 1e-6; // the lightness of a bot that holds its line, as a share of the usual
 const KEEP_RIGHT = 0.6; // of the speed that a bot loses to an oncoming one, at which it steps to its right
 const PATIENCE = 0.5; // tempos without headway, after which the leader's stream gets heavier
@@ -105,7 +108,9 @@ function lightnessOf(bot, leader) {
   const { hold, priority } = bot.options;
   if (bot.rests) return hold ? 0 : RESTING / priority;
   const agreement = clamp(3 * dot(bot.way, leader.way), -1, 1);
-  return (hold ? HOLDING : 1) / (priority * (RIGHT_OF_WAY * 2 ** leader.effort) ** ((1 + agreement) / 2));
+  let weight = priority * (RIGHT_OF_WAY * 2 ** leader.effort) ** ((1 + agreement) / 2);
+  if (isInPassage(bot, bot.way, PASSAGE * bot.radius)) weight *= IN_PASSAGE;
+  return (hold ? HOLDING : 1) / weight;
 }
 
 /** Head on, a push has no sideways part, so both step to their right. */
