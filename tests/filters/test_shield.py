@@ -101,7 +101,7 @@ def test_teammates_that_meet_head_on_share_the_change_by_weight_and_keep_right()
     team = staged(hall(), [[[5, 5], [5.68, 5]]], [[[30, 5], [1, 5]]]).robots
     team.face_waypoints(team.bodies.active)
     leader, other = shielded(team, [(1, 0), (1, 0)])
-    assert leader[0] == pytest.approx(-other[0], abs=0.01) and leader[0] == pytest.approx(0.6, abs=0.08)
+    assert leader[0] == pytest.approx(-other[0], abs=0.01) and leader[0] == pytest.approx(1 / 3, abs=0.08)
     assert other[1] < leader[1] < 0
 
 

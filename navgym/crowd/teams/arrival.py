@@ -85,7 +85,7 @@ def _arrive(bot: np.record, view: Vicinity) -> None:
 
 @lean_kernel
 def _leaves_dead_end(bot: np.record, view: Vicinity) -> bool:
-    """A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in."""
+    """A bot that is cornered at rest, or on a teammate's goal, leads the way out, and then waits for the other."""
     if bot.way_out == 0 and bot.is_pushed and not bot.holds:
         _notice_dead_end(bot, view)
     if bot.way_out == 0:
@@ -104,7 +104,7 @@ def _leaves_dead_end(bot: np.record, view: Vicinity) -> bool:
 
 @lean_kernel
 def _notice_dead_end(bot: np.record, view: Vicinity) -> None:
-    for other in view.near[:1]:
+    for other in view.near if bot.rests else view.near[:1]:
         if other.mate == NO_PEER:
             continue
         mate = view.bots[other.mate]
@@ -112,9 +112,10 @@ def _notice_dead_end(bot: np.record, view: Vicinity) -> None:
             continue
         way = unit(other.offset)
         is_on_its_goal = mate.remaining * mate.scale / bot.scale < 2 * other.contact
-        if is_on_its_goal and _free_of_walls(bot, view, -way, bot.radius) < bot.radius / 2:
+        if (bot.rests or is_on_its_goal) and _free_of_walls(bot, view, -way, bot.radius) < bot.radius / 2:
             set_off(bot)
             bot.way_out, bot.out_in, bot.ticket = way, CLEAR_OF_LANE * bot.size, mate.ticket - bot.tempo
+            return
 
 
 @lean_kernel

@@ -8,7 +8,10 @@ import pytest
 import shapely
 from scipy.spatial.distance import pdist
 
-from navgym_training import evaluate
+from navgym.scenarios.registry import make_scenario
+from navgym.sim.pool import CasePool
+from navgym.sim.rollout import play as play_cases
+from navgym_agents import load_controller
 from tests.agents.pilot.games import DRIVERS, HALL, Play, divided
 
 every_driver = pytest.mark.parametrize("controller", DRIVERS)
@@ -73,17 +76,19 @@ def test_a_resting_bot_steps_out_of_a_passage_and_returns(controller, length, go
 
 @every_driver
 def test_a_bot_in_a_dead_end_comes_out_to_let_another_in(controller):
-    """Two wheeled bots may wedge in the lane's mouth, as docs/limits.md says."""
     area = shapely.box(-8, -4, 0, 4) | shapely.box(0, -0.45, 4, 0.45)
     plays = [Play(area, [(-3, y), (2, 0)], controller) for y in np.linspace(-1, 1, 9)]
-    assert sum(not play.arrives([(3.5, 0), (1, 0)], 60) for play in plays) <= plays[0].wheels
+    assert all(play.arrives([(3.5, 0), (1, 0)], 60) for play in plays)
 
 
-def test_no_wheeled_bot_waits_long_at_busy_doors():
-    """One that is pushed into the corner of a room must not take it for a dead end, and drive off."""
-    sample = {"episodes": 4, "split": "validation", "world": "batched"}
-    scored = evaluate("errands", ["general-diffdrive"], drive="differential", **sample)
-    assert scored.summary["results"][0]["longest_stall"] < 17.5
+@pytest.mark.parametrize(
+    ("controller", "drive", "longest"), [("general", "holonomic", 14.0), ("general-diffdrive", "differential", 17.0)]
+)
+def test_no_office_jams_whose_doors_lie_close_together(controller, drive, longest):
+    """Bots from the sides must not hold one in a doorway, nor a resting one in the corner beside it."""
+    offices = make_scenario("errands", drive=drive).cases("validation", [45, 76, 110])
+    played = play_cases(CasePool(offices), load_controller(controller), "batched")
+    assert played.measures["longest_stall"].mean() < longest
 
 
 def test_a_resting_bot_steps_aside_for_a_player():

@@ -272,25 +272,27 @@ static bool ng_sidestep(const ng_world *world, navgym_member *bot) {
     return false;
 }
 
-static void ng_notice_dead_end(const ng_world *world, navgym_member *bot) {
-    ng_disc disc;
-    size_t cursor = 0;
-    if (!ng_next_near(world, bot, &cursor, &disc) || !disc.mate) return;
-    if (disc.mate->effort < NG_CORNERING || ng_shares_goal(bot, disc.mate)) return;
-    navgym_vec way = ng_unit(disc.offset);
+static void ng_notice_dead_end(const ng_world *world, navgym_member *bot, const ng_disc *disc) {
+    if (!disc->mate || disc->mate->effort < NG_CORNERING || ng_shares_goal(bot, disc->mate)) return;
+    navgym_vec way = ng_unit(disc->offset);
     double radius = bot->body.radius;
-    bool is_on_its_goal = disc.mate->remaining < 2 * disc.contact;
-    if (!is_on_its_goal || ng_free_of_walls(world, bot, ng_scaled(way, -1), radius) >= radius / 2) return;
+    bool is_on_its_goal = disc->mate->remaining < 2 * disc->contact;
+    if (!(bot->rests || is_on_its_goal)) return;
+    if (ng_free_of_walls(world, bot, ng_scaled(way, -1), radius) >= radius / 2) return;
     ng_set_off(bot);
     bot->leaves_dead_end = true;
     bot->way_out = way;
     bot->out_in = NG_CLEAR_OF_LANE * bot->size;
-    bot->ticket = disc.mate->ticket - bot->tempo;
+    bot->ticket = disc->mate->ticket - bot->tempo;
 }
 
-/* A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in. */
+/* A bot that is cornered at rest, or on a teammate's goal, leads the way out, and then waits for the other. */
 static bool ng_leaves_dead_end(const ng_world *world, navgym_member *bot) {
-    if (!bot->leaves_dead_end && bot->is_pushed && !bot->options.hold) ng_notice_dead_end(world, bot);
+    ng_disc disc;
+    bool looks = !bot->leaves_dead_end && bot->is_pushed && !bot->options.hold;
+    for (size_t cursor = 0; looks && ng_next_near(world, bot, &cursor, &disc); looks = bot->rests) {
+        ng_notice_dead_end(world, bot, &disc);
+    }
     if (!bot->leaves_dead_end) return false;
     if (ng_is_in_passage(world, bot, bot->way_out, 2.5 * bot->body.radius)) bot->out_in = NG_CLEAR_OF_LANE * bot->size;
     if (bot->out_in <= 0 || ng_stall(bot) > NG_GIVE_UP) {

@@ -196,16 +196,19 @@ function noticeDeadEnd(bot, { mate, offset, contact }) {
   if (!mate || mate.effort < CORNERING || sharesGoal(bot, mate)) return;
   const way = unit(offset);
   const isOnItsGoal = mate.remaining < 2 * contact;
-  if (!isOnItsGoal || freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2) return;
+  if (!(bot.rests || isOnItsGoal) || freeOfWalls(bot, scaled(way, -1), bot.radius) >= bot.radius / 2) return;
   bot.setOff();
   bot.wayOut = way;
   bot.outIn = CLEAR_OF_LANE * bot.size;
   bot.ticket = mate.ticket - bot.tempo;
 }
 
-/** A bot that is cornered on a teammate's goal leads the way out, and then waits for the other to go in. */
+/** A bot that is cornered at rest, or on a teammate's goal, leads the way out, and then waits for the other. */
 function leavesDeadEnd(bot) {
-  if (!bot.wayOut && bot.isPushed && !bot.options.hold && bot.near.length) noticeDeadEnd(bot, bot.near[0]);
+  if (bot.isPushed && !bot.options.hold) {
+    const count = bot.rests ? bot.near.length : Math.min(bot.near.length, 1);
+    for (let index = 0; index < count && !bot.wayOut; index++) noticeDeadEnd(bot, bot.near[index]);
+  }
   if (!bot.wayOut) return false;
   if (isInPassage(bot, bot.wayOut, 2.5 * bot.radius)) bot.outIn = CLEAR_OF_LANE * bot.size;
   if (bot.outIn <= 0 || bot.stall > GIVE_UP) {
