@@ -97,7 +97,7 @@ def test_a_step_loses_only_the_part_that_closes_too_much(starts, action, expecte
 
 
 def test_teammates_that_meet_head_on_share_the_change_by_weight_and_keep_right():
-    """At 8 cm they may not close at all. Weighing 4 to 1, both go the leader's way at (4 - 1) / 5 of top speed."""
+    """At 8 cm they may not close at all. Weighing 2 to 1, both go the leader's way at (2 - 1) / 3 of top speed."""
     team = staged(hall(), [[[5, 5], [5.68, 5]]], [[[30, 5], [1, 5]]]).robots
     team.face_waypoints(team.bodies.active)
     leader, other = shielded(team, [(1, 0), (1, 0)])
