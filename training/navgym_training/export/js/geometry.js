@@ -33,14 +33,30 @@ function distanceToCircle(centre, radius, dx, dy) {
 }
 
 /** A segment as the origin sees it: the origin lies `at` along it, and `off` to its right, at the distance `gap`. */
-function wallBetween(one, other) {
-  const start = cross(one, other) > 0 ? other : one;
-  const end = start === one ? other : one;
-  const size = distanceBetween(start, end);
-  const along = size > 0 ? vec((end.x - start.x) / size, (end.y - start.y) / size) : vec(1, 0);
-  const at = -dot(start, along);
-  const off = -cross(start, along);
-  return { start, end, along, length: size, at, off, gap: Math.sqrt((at - clamp(at, 0, size)) ** 2 + off ** 2) };
+class SeenWall {
+  start = vec(NaN, NaN);
+  end = vec(NaN, NaN);
+  along = vec(NaN, NaN);
+  length = NaN;
+  at = NaN;
+  off = NaN;
+  gap = NaN;
+
+  place(x1, y1, x2, y2) {
+    const { start, end, along } = this;
+    const isReversed = x1 * y2 - y1 * x2 > 0;
+    start.x = isReversed ? x2 : x1;
+    start.y = isReversed ? y2 : y1;
+    end.x = isReversed ? x1 : x2;
+    end.y = isReversed ? y1 : y2;
+    this.length = distanceBetween(start, end);
+    along.x = this.length > 0 ? (end.x - start.x) / this.length : 1;
+    along.y = this.length > 0 ? (end.y - start.y) / this.length : 0;
+    this.at = -dot(start, along);
+    this.off = -cross(start, along);
+    this.gap = Math.sqrt((this.at - clamp(this.at, 0, this.length)) ** 2 + this.off ** 2);
+    return this;
+  }
 }
 
 /** How far a disc gets along a unit heading: to one of the wall's ends, or to the strip beside it. */

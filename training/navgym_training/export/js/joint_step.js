@@ -26,24 +26,40 @@ function horizonOf({ velocity, maxSpeed, maxAcceleration, dt }) {
   return dt + Math.min(length(velocity) + maxAcceleration * dt, maxSpeed) / (2 * maxAcceleration);
 }
 
-/** Keep dot(normal, own velocity - the mate's) <= limit, if it could bind. Without room, it replaces the loosest. */
-function addContact(contacts, normal, limit, mate, fastest) {
-  if (limit >= fastest) return;
+/** dot(normal, own velocity - the mate's) <= limit. Without a mate, it is a wall or a body that cannot be pushed. */
+class Contact {
+  normal = vec(NaN, NaN);
+  limit = NaN;
+  mate = null;
+  share = NaN;
+  push = NaN;
+}
+
+/** Keep a contact that could bind. Without room, it replaces the loosest. One that lasts keeps its push. */
+function addContact(bot, contacts, { x, y }, limit, mate) {
+  if (limit >= bot.maxSpeed + (mate ? mate.maxSpeed : 0)) return;
   let slot = contacts.length;
   let loosest = 0;
   for (let index = 0; index < slot; index++) {
-    if (!mate && !contacts[index].mate && dot(contacts[index].normal, normal) > SAME_WALL) slot = index;
+    const { normal } = contacts[index];
+    if (!mate && !contacts[index].mate && normal.x * x + normal.y * y > SAME_WALL) slot = index;
     if (contacts[index].limit > contacts[loosest].limit) loosest = index;
   }
   if (slot === MOST_CONTACTS) slot = loosest;
-  if (slot < contacts.length && contacts[slot].limit <= limit) return;
-  contacts[slot] = { normal, limit, mate, share: NaN, push: NaN };
+  if (slot === contacts.length) contacts.push(bot.spareContacts.pop() ?? new Contact());
+  else if (contacts[slot].limit <= limit) return;
+  const contact = contacts[slot];
+  contact.normal.x = x;
+  contact.normal.y = y;
+  contact.limit = limit;
+  contact.mate = mate;
+  contact.push = 0;
+  for (const old of bot.contacts) {
+    if (old.mate === mate && dot(old.normal, contact.normal) > SAME_CONTACT) contact.push = old.push;
+  }
 }
 
-/** A contact that lasts keeps its push. */
-function findContacts(bot, cell) {
-  const contacts = [];
-  const horizon = horizonOf(bot);
+function addTeammates(bot, contacts, horizon) {
   for (const { mate, offset, gap } of bot.near) {
     if (!mate) continue;
     const isOnSameSpot = offset.x === 0 && offset.y === 0;
@@ -51,20 +67,25 @@ function findContacts(bot, cell) {
     const kept = bot.rests && mate.rests ? 0 : ROOM * Math.min(bot.size, mate.size);
     const room = gap - kept - (gap < 0 ? SHIELD_SKIN : 0);
     const limit = ((room > 0 ? TEAMMATE_SHARE : PARTING) * room) / Math.max(horizon, horizonOf(mate));
-    addContact(contacts, normal, limit, mate, bot.maxSpeed + mate.maxSpeed);
+    addContact(bot, contacts, normal, limit, mate);
   }
-  for (const side of cell) addContact(contacts, side.normal, Math.max(side.limit - HAIR, 0) / horizon, null, bot.maxSpeed);
+}
+
+function addWalls(bot, contacts, horizon) {
   const skin = SHIELD_SKIN + GRAZING_SKIN + 0.01 * bot.radius;
   for (const wall of bot.walls) {
     const limit = (SLIDING_SHARE * Math.max(wall.gap - bot.radius - skin, -PARTING * skin)) / horizon;
-    if (limit < bot.maxSpeed && wall.gap > 0) addContact(contacts, unit(nearestOn(wall, ZERO)), limit, null, Infinity);
+    if (limit < bot.maxSpeed && wall.gap > 0) addContact(bot, contacts, unit(nearestOn(wall, ZERO)), limit, null);
   }
-  for (const contact of contacts) {
-    contact.push = 0;
-    for (const old of bot.contacts) {
-      if (old.mate === contact.mate && dot(old.normal, contact.normal) > SAME_CONTACT) contact.push = old.push;
-    }
-  }
+}
+
+function findContacts(bot, cell) {
+  const contacts = [];
+  const horizon = horizonOf(bot);
+  addTeammates(bot, contacts, horizon);
+  for (const side of cell) addContact(bot, contacts, side.normal, Math.max(side.limit - HAIR, 0) / horizon, null);
+  addWalls(bot, contacts, horizon);
+  for (const old of bot.contacts) bot.spareContacts.push(old);
   return contacts;
 }
 

@@ -59,6 +59,10 @@ class Member {
   discs = []; // all that it sees
   near = []; // those of them that it could soon touch
   past = []; // fans that are at least a step apart, the newest first
+  // Objects that are filled anew in each decision, since making them would take a third of its time.
+  spareWalls = [];
+  spareDiscs = [];
+  spareContacts = [];
   // Headway.
   gained = NaN; // metres since the last headway
   stalled = NaN; // seconds since then

@@ -14,24 +14,44 @@ function isBoxNear(x1, y1, x2, y2, reach) {
   return dx * dx + dy * dy < reach * reach;
 }
 
-function wallsAround({ x, y }, segments, reach) {
+function wallsAround({ position: { x, y }, spareWalls }, segments, reach) {
   const walls = [];
   for (let at = 0; at < segments.length; at += 4) {
     const x1 = segments[at] - x;
     const y1 = segments[at + 1] - y;
     const x2 = segments[at + 2] - x;
     const y2 = segments[at + 3] - y;
-    if (isBoxNear(x1, y1, x2, y2, reach)) walls.push(wallBetween(vec(x1, y1), vec(x2, y2)));
+    if (!isBoxNear(x1, y1, x2, y2, reach)) continue;
+    const wall = (spareWalls[walls.length] ??= new SeenWall());
+    walls.push(wall.place(x1, y1, x2, y2));
   }
   return walls;
 }
 
-/** `member` is the bot that the disc is, if it is one of the crowd, and `mate` too if it is of the same team. */
-function seenDisc(bot, { position, velocity, radius }, hasShield, member) {
-  const offset = subtract(position, bot.position);
-  const contact = bot.radius + radius;
-  const mate = member && member.options.team === bot.options.team ? member : null;
-  return { offset, velocity, radius, contact, gap: length(offset) - contact, hasShield, member, mate };
+/** A disc as one bot sees it. */
+class SeenDisc {
+  offset = vec(NaN, NaN);
+  velocity = ZERO;
+  radius = NaN;
+  contact = NaN; // the distance at which the two touch
+  gap = NaN;
+  hasShield = false;
+  member = null; // the bot that it is, if it is one of the crowd
+  mate = null; // and again, if that is of the same team
+}
+
+function see(bot, { position, velocity, radius }, hasShield, member) {
+  const disc = (bot.spareDiscs[bot.discs.length] ??= new SeenDisc());
+  disc.offset.x = position.x - bot.position.x;
+  disc.offset.y = position.y - bot.position.y;
+  disc.velocity = velocity;
+  disc.radius = radius;
+  disc.contact = bot.radius + radius;
+  disc.gap = length(disc.offset) - disc.contact;
+  disc.hasShield = hasShield;
+  disc.member = member;
+  disc.mate = member && member.options.team === bot.options.team ? member : null;
+  bot.discs.push(disc);
 }
 
 /** The crowd in order of x, in which a bot's neighbours are found by looking both ways from its own place. */
@@ -83,12 +103,12 @@ class Ranks {
 function lookAround(ranks, rank, segments, discs) {
   const bot = ranks.bots[rank];
   const sight = POLICY.range + bot.told.radius;
-  bot.walls = wallsAround(bot.position, segments, sight);
+  bot.walls = wallsAround(bot, segments, sight);
   bot.discs = [];
   const count = ranks.nearest(rank, DISCS_REACH * sight);
   for (let index = 0; index < count; index++) {
     const member = ranks.bots[ranks.found[index]];
-    bot.discs.push(seenDisc(bot, member, true, member));
+    see(bot, member, true, member);
   }
   for (const disc of discs) {
     const x = disc.position.x - bot.position.x;
@@ -97,7 +117,7 @@ function lookAround(ranks, rank, segments, discs) {
     if (isItself || !isBoxNear(x - disc.radius, y - disc.radius, x + disc.radius, y + disc.radius, DISCS_REACH * sight)) {
       continue;
     }
-    bot.discs.push(seenDisc(bot, disc, disc.hasShield, null));
+    see(bot, disc, disc.hasShield, null);
   }
   bot.near = [];
   for (let index = 0; index < bot.discs.length; index++) {
