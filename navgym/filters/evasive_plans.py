@@ -1,7 +1,8 @@
 """The search for a way past movers. A twist is speed + 1j * turn rate.
 
-A plan holds one twist for a while, and then follows the route, goes straight on, stands or reverses. Its cost is in
-seconds: those that it leaves to the route's end, plus a price for the risk of a touch.
+A plan holds one twist for a while, and then follows the route, goes straight on or stands. Its cost is in
+seconds: those that it leaves to the route's end, plus a price for the risk of a touch. No plan reverses: that is too
+slow to escape a walker, and most lidars do not see who comes from behind.
 """
 
 import cmath
@@ -17,8 +18,8 @@ from navgym.robot.outline import Outline, gap_to_point
 
 STEP, STEPS = 0.2, 20  # seconds, and how many a plan has
 HOLDS = (1, 2, 4, 6, 9, 13)  # steps for which the first twist is held
-SPEEDS, TURNS = (1.0, 0.5, 0.0, -1.0), (0.0, 0.4, -0.4, 1.0, -1.0)  # shares of the limits
-FOLLOW, STRAIGHT, STAND, REVERSE = range(4)
+SPEEDS, TURNS = (1.0, 0.5, 0.0), (0.0, 0.4, -0.4, 1.0, -1.0)  # shares of the limits
+FOLLOW, STRAIGHT, STAND = range(3)
 SPACING, LOOKAHEAD = 0.2, 3  # metres between the route's points, and how many points on a plan joins it
 ROUTE_POINTS = 31
 CELL, REACH = 0.05, 4.0  # metres, of the grid of distances to fixed points
@@ -29,13 +30,13 @@ HIDDEN_DOUBT = 0.1  # and more again for each second that it has not been seen
 FORESIGHT, TURN_FORESIGHT = 3.0, 4.0  # seconds; a later touch or turn counts less, as there is time to plan again
 LINGERING = 0.3  # what a second in a mover's way adds to the chance of a touch
 COMMITTED = 0.7  # seconds for which the robot cannot help going on, when a mover turns
-ESCAPE_TIME, ESCAPE_DOUBT = 1.2, 0.3  # seconds that it then needs to get out of the way, give or take these metres
+ESCAPE_TIME, ESCAPE_DOUBT = 0.9, 0.3  # seconds that it then needs to get out of the way, give or take these metres
+TURNING_TIME = 1.0  # and seconds more if it faces along the mover's line, since it cannot step aside
 TURNING_BACK = 0.7  # by this share a mover is likelier to turn right round than sideways
 HEEDED = 3.0  # metres of gap beyond which a mover is no danger
 WALL_COST, WALL_FORESIGHT = 10.0, 0.7  # of meeting a wall at top speed, and the seconds over which that fades
 CRAMPED_COST = 1.0  # for each second without room to turn, as a robot beside a wall cannot get away
-REVERSING_COST = 0.7  # for each second, as most lidars do not see who comes from behind
-IN_THE_WAY_COST = 5.0  # of ending where a mover will come, or backing away from one would seem to be an escape
+IN_THE_WAY_COST = 5.0  # of ending where a mover will come, or running ahead of one would seem to be an escape
 IN_THE_WAY_DOUBT = 0.24  # metres
 OFF_ROUTE_COST = 0.3  # for each second's drive beside the route
 OWN_HOLD = 2  # steps for which the wanted twist is held at least, as the controller may not give it up
@@ -96,8 +97,7 @@ def best_twist(encounter: Encounter, wanted: complex) -> complex:
     best, least = wanted, Cost(own.risk, own.total - PREFERENCE)
     for speed in SPEEDS:
         for turn in TURNS:
-            top_speed = wheels.max_speed if speed > 0 else wheels.max_reverse_speed
-            twist = steerable(wheels, complex(speed * top_speed, turn * wheels.max_turn_rate))
+            twist = steerable(wheels, complex(speed * wheels.max_speed, turn * wheels.max_turn_rate))
             cost = _least_cost(encounter, room, twist, 1, least.total)
             if cost.total < least.total and cost.risk < own.risk - LEAST_GAIN:
                 best, least = twist, cost
@@ -125,7 +125,7 @@ def _room_grid(encounter: Encounter) -> np.ndarray:
 def _least_cost(encounter: Encounter, room: np.ndarray, twist: complex, least_hold: int, bound: float) -> Cost:
     least = Cost(np.inf, bound)
     for hold in HOLDS:
-        for then in (FOLLOW, STRAIGHT, STAND, REVERSE):
+        for then in (FOLLOW, STRAIGHT, STAND):
             if hold >= least_hold:
                 cost = _cost(encounter, room, twist, hold, then, least.total)
                 least = cost if cost.total < least.total else least
@@ -151,12 +151,10 @@ def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, the
             twist = ahead.twist
         lacking = encounter.outline.radius + TURNING_GAP - _room_at(encounter, room, place)
         hindrance += CRAMPED_COST * STEP * min(max(lacking / (2 * TURNING_GAP), 0.0), 1.0)
-        if twist.real < 0 and not is_stuck:
-            hindrance += REVERSING_COST * STEP
         time, committed = (step + 1) * STEP, place + scaled(facing, 0.0 if is_stuck else COMMITTED * twist.real)
         meeting = _meeting_chance(encounter, place, facing, time)
         chance += max(meeting - last_chance, 0.0) + LINGERING * meeting * STEP  # each encounter counts by its peak
-        chance += encounter.turn_chance * STEP * _turn_danger(encounter, committed, time)
+        chance += encounter.turn_chance * STEP * _turn_danger(encounter, committed, facing, time)
         last_chance, risk = meeting, encounter.touch_cost * chance
         way_left = length(encounter.route[-1] - place) - encounter.tolerance
         if risk + hindrance + step * STEP + way_left / wheels.max_speed > bound:
@@ -171,7 +169,7 @@ def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, the
 def _later_twist(encounter: Encounter, then: int, place: complex, facing: complex) -> complex:
     wheels = encounter.wheels
     if then != FOLLOW:
-        return complex(wheels.max_speed if then == STRAIGHT else -wheels.max_reverse_speed if then == REVERSE else 0.0)
+        return complex(wheels.max_speed if then == STRAIGHT else 0.0)
     joining = min(_nearest(encounter.route, place) + LOOKAHEAD, len(encounter.route) - 1)
     bearing = cmath.phase((encounter.route[joining] - place) * facing.conjugate())
     stoppable = math.sqrt(2 * wheels.max_acceleration * length(encounter.route[-1] - place))
@@ -232,7 +230,7 @@ def _meeting_chance(encounter: Encounter, place: complex, facing: complex, time:
 
 
 @lean_kernel
-def _turn_danger(encounter: Encounter, place: complex, time: float) -> float:
+def _turn_danger(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
     """The chance that a mover who turns at this time heads for this place, and is there before the robot is away."""
     chance = 0.0
     for mover in encounter.movers:
@@ -241,7 +239,8 @@ def _turn_danger(encounter: Encounter, place: complex, time: float) -> float:
             continue
         distance, speed = max(length(offset), reach), length(mover.velocity)
         heads_here = reach / (2 * distance) * (1 + TURNING_BACK * dot(offset, mover.velocity) / (distance * speed))
-        is_in_time = _within(distance - reach - ESCAPE_TIME * speed, ESCAPE_DOUBT)
+        escape_time = ESCAPE_TIME + TURNING_TIME * (dot(offset, facing) / distance) ** 2
+        is_in_time = _within(distance - reach - escape_time * speed, ESCAPE_DOUBT)
         chance += heads_here * is_in_time * math.exp(-(time + mover.unseen_for) / TURN_FORESIGHT)
     return chance
 

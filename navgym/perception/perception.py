@@ -11,7 +11,7 @@ from navgym.perception.local_map import MOST_HIDDEN, NOTE, SLOTS, SUPPOSED, MapP
 from navgym.perception.shapes import MOST_SHAPES, SHAPE, find_shapes
 from navgym.perception.sweep import Returns, Sweep, straighten
 from navgym.perception.tracks import MOST_TRACKS, NO_TRACK, TRACK, follow, is_body, is_mover
-from navgym.perception.views import KEPT_VIEWS, VIEW, fill_view, keep_view
+from navgym.perception.views import HIT, KEPT_VIEWS, VIEW, fill_view, keep_view
 from navgym.robot.outline import Outline, gap_to_point
 from navgym.robot.surroundings import MOST_MOVERS, MOVER, STILL, Surroundings
 
@@ -159,10 +159,12 @@ def take_scan(store: Percepts, row: int, sweep: Sweep, interest: Interest, scrat
 
 @lean_kernel
 def _mark_hits(tracks: np.ndarray, shapes: np.ndarray, hits: np.ndarray) -> None:
+    """A track that has strayed onto a box must not make the map forget it, so what was there before stands."""
     for shape in shapes:
         if shape.track != NO_TRACK and is_body(tracks[shape.track]):
+            moves = _velocity(tracks[shape.track]) != 0 and shape.past != HIT
             for beam in range(shape.first, shape.end):
-                hits[beam % len(hits)] = MOVING if _velocity(tracks[shape.track]) != 0 else STANDING
+                hits[beam % len(hits)] = MOVING if moves else STANDING
 
 
 @lean_kernel

@@ -130,12 +130,9 @@ class WheeledSight(SightFilter):
         return self._creep(command) if self._is_car else self._turn_to_see(command, unseen)
 
     def _memory_for(self, command: Command, status: int) -> float | None:
-        """People may have come where it cannot see. But one whom it does see is the greater danger."""
-        if command.velocity.real >= 0 or self._is_car:
-            return None
-        if status == EVADING:
-            return FOR_EVER
-        return FRESH if status == MOVING and self.has_turning_room else None
+        """People may have come where it cannot see, so a robot that could turn instead backs only over fresh ground."""
+        could_turn = not self._is_car and self.has_turning_room and status == MOVING
+        return FRESH if command.velocity.real < 0 and could_turn else None
 
     def _watch_start(self) -> None:
         """A robot sees the ground that its tail will swing over by driving on a little. If it cannot, it may turn."""
