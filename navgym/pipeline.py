@@ -120,16 +120,12 @@ class Filtered:
     def names(self, drive: str) -> list[str]:
         return [stage.name for stage in self.running(drive)]
 
-    def reads_with(self, drive: str) -> str:
-        """What the controller and its shield are told."""
-        reads = getattr(self.controller, "reads", "state")
-        if "shield" not in self.names(drive):
-            return reads
-        return f"{reads}; shield" if drive == "wheeled" else f"{reads}; {SHIELD_READS}"
-
     @property
     def reads(self) -> str:
-        return self.reads_with(getattr(self.controller, "drive", "holonomic"))
+        """What the controller and its shield are told."""
+        reads = getattr(self.controller, "reads", "state")
+        is_wheeled = getattr(self.controller, "drive", "holonomic") == "wheeled"
+        return with_shield(reads, is_told_the_same=is_wheeled) if self.shield else reads
 
     @property
     def shield(self) -> bool:
@@ -142,6 +138,11 @@ class Filtered:
             if name in asked:
                 return True
         return False
+
+
+def with_shield(reads: str, *, is_told_the_same: bool) -> str:
+    """What a controller reads, and then its shield."""
+    return f"{reads}; shield" if is_told_the_same else f"{reads}; {SHIELD_READS}"
 
 
 def bare(controller: Any) -> Any:

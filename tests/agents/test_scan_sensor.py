@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import navgym
+from navgym.scenarios.registry import make_scenario
 from navgym.sim.pool import CasePool
 from navgym.sim.rollout import play
 from navgym_agents import load_controller
 from navgym_training import evaluate
+from navgym_training.evaluation.controller_spec import controller_spec
 
 STAND = np.zeros(2)
 
@@ -106,3 +108,9 @@ def test_a_baseline_is_tuned_through_the_scan(name, sensor, monkeypatch, tmp_pat
 def test_scan_passes_on_options_and_filters():
     inner = load_controller("scan:policy=orca:margin=0.2,shield=true").controller
     assert inner.margin == 0.2 and inner.shield
+
+
+def test_a_planner_on_a_wheeled_robot_is_listed_as_reading_scans():
+    scenario = make_scenario("moving-obstacles")
+    reads = [controller_spec(f"{name}:shield=false", scenario).reads for name in ("dwa", "mppi", "orca")]
+    assert reads == ["laser scans", "laser scans", "state"]

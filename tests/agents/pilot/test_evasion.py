@@ -20,6 +20,13 @@ def test_it_gets_out_of_a_walkers_way_and_arrives(robot, walker, delay):
     assert driven.gap > 0.1 and driven.pilot.status == "arrived" and "evading" in driven.statuses
 
 
+@pytest.mark.parametrize(("start", "speed"), [(5, 0.3), (7, 0.3), (9, 0.7)])
+def test_it_never_backs_away_from_a_walker_since_another_may_be_behind_it(start, speed):
+    lane = Floor(box(3, 24, 1.5), [(start, 0.25, -speed)])
+    driven = WheeledRobot(BOXY, lane, Reckless()).drive(9, 12)
+    assert min(ahead for ahead, _ in driven.commands) > -1e-6
+
+
 def test_braking_alone_is_not_enough():
     floor = Floor(HALL, [(7 + 0.05j, 0.25, -0.8)])
     assert WheeledRobot(BOXY, floor, Reckless(), velocities=False, memory=False).drive(6, 8).gap < 0

@@ -75,3 +75,16 @@ def test_two_walkers_who_brush_each_other_keep_their_velocities():
     for movers in movers_of(lambda time: floor, seconds=3.0)[10:]:
         assert np.abs(movers[:, 2:4]) == pytest.approx(np.tile([0, 0.8], (len(movers), 1)), abs=0.2)
         assert len(movers)
+
+
+def test_a_box_stays_in_the_map_though_a_movers_track_has_strayed_onto_it():
+    """Else the robot would forget the box once that is behind its lidar, and swing its tail into it."""
+    pilot, ranges = ScanPilot(robot=ROBOT), Floor([*box(1, 12, 8), *box(1 + 1j, 0.4, 0.4)]).cast(0j, ANGLES, 0.0)
+    for step in range(21):
+        if step == 20:
+            tracks = pilot._perception._store.tracks[0]
+            track = tracks[np.abs(tracks["centre"] - (1 + 1j)).argmin()]
+            track["moved_at"], track["velocity"] = track["time"], 0.5
+        pilot.steer(ranges + 1e-4 * (step % 2), ANGLES, None, (0, 0, 0), time=1 + step / 10)
+    assert np.abs(pilot.movers[:, 2]).max() > 0.2
+    assert pilot._perception.around.is_fixed.all()

@@ -11,7 +11,7 @@ from navgym.controllers import CONTROLLERS, Controller
 from navgym.controllers.protocol import ObservationFunction, split_name
 from navgym.errors import NavgymError
 from navgym.loading import with_filters
-from navgym.pipeline import PILOT_FILTERS, Filtered, bare, switches_of
+from navgym.pipeline import PILOT_FILTERS, Filtered, bare, switches_of, with_shield
 from navgym.sim.interface import Interface
 from navgym.sim.scenario import Scenario
 from navgym.world.fan import SENSORS, Fan
@@ -196,15 +196,20 @@ def _reads_and_filters(controller: Any, scenario: Scenario, through_pilot: bool)
     inner = bare(controller)
     brake = ("brake",) if isinstance(inner, PolicyRunner) and inner.policy.brake else ()
     if through_pilot and scenario.robot is not None:
-        return "laser scans", (*brake, *scan_filters(controller, scenario))
+        return SCANS, (*brake, *scan_filters(controller, scenario))
     filtered = Filtered(controller, usual=PILOT_FILTERS if through_pilot else scenario.usual_filters)
-    names, own_scan = filtered.names(scenario.drive), getattr(inner, "reads", None) == SCANS
-    if scenario.fan.kind.estimates or (own_scan and isinstance(inner, PolicyRunner) and not through_pilot):
-        return SCANS + "; shield" * ("shield" in names), (*brake, *names)
-    reads = str(filtered.reads_with(scenario.drive))
-    if own_scan and isinstance(inner, PolicyRunner):  # Pilot gives it the true fan
-        reads = reads.replace(SCANS, SENSORS["walk"].reads)
+    names, reads = filtered.names(scenario.drive), _reads(inner, scenario, through_pilot)
+    if "shield" in names:
+        reads = with_shield(reads, is_told_the_same=reads == SCANS or scenario.drive == "wheeled")
     return reads, (*brake, *names)
+
+
+def _reads(controller: Any, scenario: Scenario, through_pilot: bool) -> str:
+    has_lidar = scenario.drive == "wheeled" and getattr(controller, "reads_surroundings", False)
+    if has_lidar or scenario.fan.kind.estimates:
+        return SCANS
+    reads = getattr(controller, "reads", "state")
+    return SENSORS["walk"].reads if through_pilot and reads == SCANS else reads  # Pilot gives the true fan
 
 
 def _is_own(controller: Any) -> bool:
