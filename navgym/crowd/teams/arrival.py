@@ -161,7 +161,8 @@ def _has_arrived(bot: np.record, view: Vicinity) -> bool:
     is_there = to_taker < LEAST_GAIN * bot.size or _has_settled(bot, view)
     if is_beside_group and not is_there and _free_ahead(bot, view, bot.size) < WAKING_GAIN * bot.size / 2:
         # Any other pushes on, which keeps the group round.
-        is_there = (is_returning or _is_in_circle(bot, view)) and _is_out_of_the_way(bot, view)
+        is_near_enough = (is_returning or _is_in_circle(bot, view)) and not _is_before_corner(bot)
+        is_there = is_near_enough and _is_out_of_the_way(bot, view)
     if not is_there or bot.goal_moves:
         return False
     bot.held_at = bot.now
@@ -258,6 +259,11 @@ def _is_direct(bot: np.record) -> bool:
 
 
 @lean_kernel
+def _is_before_corner(bot: np.record) -> bool:
+    return bot.remaining > length(bot.waypoint - bot.position) + 4 * bot.radius
+
+
+@lean_kernel
 def _shares_goal(bot: np.record, mate: np.record) -> bool:
     """Whether the two goals are too near for both bots to stand on them."""
     theirs = mate.scale / bot.scale
@@ -284,12 +290,15 @@ def _is_beside_group(bot: np.record, view: Vicinity) -> bool:
 
 @lean_kernel
 def _is_in_circle(bot: np.record, view: Vicinity) -> bool:
-    """Whether the bot is as near as a round group would reach."""
+    """Whether the bot is as near as a round group would reach. A wall by the goal takes up to half of its ground."""
     covered = (bot.radius * bot.scale) ** 2
     for mate in view.bots:
         if mate.rests and mate.team == bot.team and _shares_goal(bot, mate):
             covered += (mate.radius * mate.scale) ** 2
-    return bot.remaining <= math.sqrt(covered / PACKING) / bot.scale + bot.radius / 2
+    reach = math.sqrt(covered / PACKING) / bot.scale
+    to_wall = room_in_level(view.walls, view.level, bot.goal.real, bot.goal.imag, 0.0, reach)
+    open_share = (1 + max(to_wall, 0.0) / reach) / 2
+    return bot.remaining <= reach / math.sqrt(open_share) + bot.radius / 2
 
 
 @lean_kernel

@@ -109,6 +109,8 @@ def _weigh(bot: np.record, leader: np.record) -> None:
     weight = bot.priority * right_of_way ** ((1 + agreement) / 2)
     if bot.is_in_passage:
         weight *= IN_PASSAGE
+    if bot.remaining < bot.size:  # or a ring of equals round one goal would let none of them in
+        weight *= (bot.size / max(bot.remaining, bot.radius / 2)) ** 2
     bot.lightness = (HOLDING if bot.holds else 1.0) / weight
 
 

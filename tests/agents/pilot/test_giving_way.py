@@ -128,10 +128,19 @@ def test_six_against_six_get_through_a_long_lane_that_is_one_bot_wide(controller
 
 
 @pytest.mark.parametrize("controller", ["general", "straight"])
-def test_a_group_leaves_the_door_free_that_is_just_before_its_goal(controller):
-    play = Play(divided(0.1, 1.2), [(x, y) for x in range(-6, -1) for y in range(-2, 3)], controller, max_speed=2.0)
+@pytest.mark.parametrize("seed", range(4))
+def test_a_group_leaves_the_door_free_that_is_just_before_its_goal(controller, seed):
+    starts = [(x, y) for x in range(-6, -1) for y in range(-2, 3)] + np.random.default_rng(seed).uniform(
+        -0.1, 0.1, (25, 2)
+    )
+    play = Play(divided(0.1, 1.2), starts, controller, max_speed=2.0)
     play.run([(2, 0)] * 25, 60, until_arrived=True)
     assert set(play.status) == {"arrived"} and play.positions[:, 0].min() > 0.3
+
+
+def test_a_group_settles_soon_at_a_goal_by_a_wall():
+    play = Play(HALL, [(x, y) for x in range(-2, 2) for y in range(-2, 3)], "general")
+    assert play.run([(7.9, 0)] * 20, 30, until_arrived=True) < 20
 
 
 def test_bots_that_overlap_move_apart():

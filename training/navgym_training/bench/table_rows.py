@@ -86,8 +86,8 @@ TABLES = {
         ),
     ],
     "errands": [
-        _plain(_shipped("general", "errands", 5, figures="goals_per_minute")),
-        _plain(_shipped("general-diffdrive", "errands drive=differential", 5, "no", "goals_per_minute")),
+        _plain(_shipped("general", "errands", 10, figures="goals_per_minute")),
+        _plain(_shipped("general-diffdrive", "errands drive=differential", 10, "no", "goals_per_minute")),
     ],
     "wheeled": [
         _shipped("general-diffdrive", "barn worlds guide=none", 50, GENERATED, "score"),

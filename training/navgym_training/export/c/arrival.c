@@ -149,7 +149,19 @@ static bool ng_is_beside_group(const ng_world *world, const navgym_member *bot) 
     return false;
 }
 
-/* Whether the bot is as near as a round group would reach. */
+/* From the bot's goal to the nearest wall, up to `most`. */
+static double ng_room_at_goal(const ng_world *world, const navgym_member *bot, double most) {
+    navgym_vec offset = ng_subtract(bot->goal, bot->position);
+    double reach = ng_length(offset) + most;
+    ng_wall wall;
+    for (size_t index = 0; index < ng_walls_within(world, bot, reach); index++) {
+        if (!ng_read_wall(world, bot, index, reach, &wall)) continue;
+        most = ng_min(most, ng_distance(ng_nearest_on(&wall, offset), offset));
+    }
+    return most;
+}
+
+/* Whether the bot is as near as a round group would reach. A wall by the goal takes up to half of its ground. */
 static bool ng_is_in_circle(const ng_world *world, const navgym_member *bot) {
     double radius = bot->body.radius, covered = radius * radius;
     for (int index = 0; index < world->count; index++) {
@@ -157,7 +169,9 @@ static bool ng_is_in_circle(const ng_world *world, const navgym_member *bot) {
         if (mate->is_lost || !mate->rests || mate->options.team != bot->options.team) continue;
         if (ng_shares_goal(bot, mate)) covered += mate->body.radius * mate->body.radius;
     }
-    return bot->remaining <= sqrt(covered / NG_PACKING) + radius / 2;
+    double reach = sqrt(covered / NG_PACKING);
+    double open_share = (1 + ng_room_at_goal(world, bot, reach) / reach) / 2;
+    return bot->remaining <= reach / sqrt(open_share) + radius / 2;
 }
 
 /* To the nearest disc that cannot be pushed, and leaves the bot no room on its goal. NG_MISS if there is none. */
@@ -184,12 +198,7 @@ static bool ng_is_walled_in(const ng_world *world, const navgym_member *bot) {
     if (distance > ng_approach(bot) + 2 * radius || !ng_is_direct(bot)) return false;
     double seen = ng_sight(world, bot, offset);
     if (seen < distance) return seen > distance - radius;
-    ng_wall wall;
-    for (size_t index = 0; index < ng_walls_within(world, bot, distance + 2 * radius); index++) {
-        if (!ng_read_wall(world, bot, index, distance + 2 * radius, &wall)) continue;
-        if (ng_distance(ng_nearest_on(&wall, offset), offset) < 1.1 * radius) return true;
-    }
-    return false;
+    return ng_room_at_goal(world, bot, 2 * radius) < 1.1 * radius;
 }
 
 /* A bot that was kept from its goal a moment ago waits, and then moves again. */
@@ -246,7 +255,9 @@ static bool ng_has_arrived(const ng_world *world, navgym_member *bot) {
     bool is_there = to_taker < NG_LEAST_GAIN * bot->size || ng_has_settled(world, bot);
     if (has_group && !is_there && ng_free_ahead(world, bot, bot->size) < NG_WAKING_GAIN * bot->size / 2) {
         /* Any other pushes on, which keeps the group round. */
-        is_there = (ng_is_returning(bot) || ng_is_in_circle(world, bot)) && ng_is_out_of_the_way(world, bot);
+        bool is_before_corner = bot->remaining > ng_distance(bot->waypoint, bot->position) + 4 * bot->body.radius;
+        bool is_near_enough = (ng_is_returning(bot) || ng_is_in_circle(world, bot)) && !is_before_corner;
+        is_there = is_near_enough && ng_is_out_of_the_way(world, bot);
     }
     if (!is_there || bot->goal_moves) return false;
     bot->held_at = bot->now;

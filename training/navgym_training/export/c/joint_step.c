@@ -140,6 +140,10 @@ static double ng_lightness(const ng_world *world, const navgym_member *bot, cons
     double agreement = ng_clamp(3 * ng_dot(bot->way, leader->way), -1, 1);
     double weight = exp((log(NG_RIGHT_OF_WAY) + log(2.0) * leader->effort) * (1 + agreement) / 2);
     if (ng_is_in_passage(world, bot, bot->way, NG_PASSAGE * bot->body.radius)) weight *= NG_IN_PASSAGE;
+    if (bot->remaining < bot->size) { /* or a ring of equals round one goal would let none of them in */
+        double nearness = bot->size / ng_max(bot->remaining, bot->body.radius / 2);
+        weight *= nearness * nearness;
+    }
     return (bot->options.hold ? NG_HOLDING : 1) / (bot->options.priority * weight);
 }
 

@@ -25,6 +25,7 @@ const sees = (bot, offset) => sight(bot, offset) >= length(offset);
 const meets = (bot, disc) => distanceToCircle(disc.offset, disc.contact + BODY_SKIN * bot.radius, bot.way.x, bot.way.y);
 const canBePushed = (disc) => disc.mate !== null && !disc.mate.options.hold;
 const isDirect = (bot) => bot.remaining < distanceBetween(bot.goal, bot.position) + bot.radius;
+const isBeforeCorner = (bot) => bot.remaining > distanceBetween(bot.waypoint, bot.position) + 4 * bot.radius;
 const isReturning = (bot) => bot.restedFor !== null && distanceBetween(bot.goal, bot.restedFor) <= bot.tolerance;
 
 /** Whether the two goals are too near for both bots to stand on them. */
@@ -90,13 +91,21 @@ function isBesideGroup(bot) {
   return false;
 }
 
-/** Whether the bot is as near as a round group would reach. */
+/** From the bot's goal to the nearest wall, up to `most`. */
+function roomAtGoal(bot, most) {
+  const offset = subtract(bot.goal, bot.position);
+  return bot.walls.reduce((room, wall) => Math.min(room, distanceBetween(nearestOn(wall, offset), offset)), most);
+}
+
+/** Whether the bot is as near as a round group would reach. A wall by the goal takes up to half of its ground. */
 function isInCircle(bot, crowd) {
   let covered = bot.radius ** 2;
   for (const mate of crowd) {
     if (mate.rests && mate.options.team === bot.options.team && sharesGoal(bot, mate)) covered += mate.radius ** 2;
   }
-  return bot.remaining <= Math.sqrt(covered / PACKING) + bot.radius / 2;
+  const reach = Math.sqrt(covered / PACKING);
+  const openShare = (1 + roomAtGoal(bot, reach) / reach) / 2;
+  return bot.remaining <= reach / Math.sqrt(openShare) + bot.radius / 2;
 }
 
 /** To a disc close by that cannot be pushed, and leaves the bot no room on its goal. Infinite if there is none. */
@@ -119,7 +128,7 @@ function isWalledIn(bot) {
   if (distance > approachOf(bot) + 2 * bot.radius || !isDirect(bot)) return false;
   const seen = sight(bot, offset);
   if (seen < distance) return seen > distance - bot.radius;
-  return bot.walls.some((wall) => distanceBetween(nearestOn(wall, offset), offset) < 1.1 * bot.radius);
+  return roomAtGoal(bot, 2 * bot.radius) < 1.1 * bot.radius;
 }
 
 /** A bot that was kept from its goal a moment ago waits, and then moves again. */
@@ -169,7 +178,7 @@ function hasArrived(bot, crowd) {
   let isThere = toTaker < LEAST_GAIN * bot.size || hasSettled(bot);
   if (hasGroup && !isThere && freeAhead(bot, bot.size) < (WAKING_GAIN * bot.size) / 2) {
     // Any other pushes on, which keeps the group round.
-    isThere = (isReturning(bot) || isInCircle(bot, crowd)) && isOutOfTheWay(bot);
+    isThere = (isReturning(bot) || isInCircle(bot, crowd)) && !isBeforeCorner(bot) && isOutOfTheWay(bot);
   }
   if (!isThere || bot.goalMoves) return false;
   bot.heldAt = bot.now;

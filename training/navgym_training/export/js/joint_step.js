@@ -131,6 +131,8 @@ function lightnessOf(bot, leader) {
   const agreement = clamp(3 * dot(bot.way, leader.way), -1, 1);
   let weight = priority * (RIGHT_OF_WAY * 2 ** leader.effort) ** ((1 + agreement) / 2);
   if (isInPassage(bot, bot.way, PASSAGE * bot.radius)) weight *= IN_PASSAGE;
+  // Or a ring of equals round one goal would let none of them in.
+  if (bot.remaining < bot.size) weight *= (bot.size / Math.max(bot.remaining, bot.radius / 2)) ** 2;
   return (hold ? HOLDING : 1) / weight;
 }
 
