@@ -1,8 +1,8 @@
 """The search for a way past movers. A twist is speed + 1j * turn rate.
 
-A plan holds one twist for a while, and then follows the route, goes straight on or stands. Its cost is in
-seconds: those that it leaves to the route's end, plus a price for the risk of a touch. No plan reverses: that is too
-slow to escape a walker, and most lidars do not see who comes from behind.
+A plan holds one twist for a while, and then follows the route, goes straight on or stands. Its cost is in seconds:
+those that it leaves to the route's end, plus a price for the risk of a touch. No plan reverses. That is too slow to
+escape a walker, and most lidars do not see who comes from behind.
 """
 
 import cmath

@@ -21,8 +21,8 @@ SMOOTHING = 0.25  # seconds over which a wish changes among teammates
 TURN_FIRST = 2.5  # a differential drive's patience, so that it cannot orbit its goal
 # A wheeled bot in a press loses speed in turning. So its wish is multiplied by the first, and its step by the second.
 URGE, HASTE = 6.0, 2.0
-AIM_TIME = 0.4  # seconds of its arc to whose end that wish points, since it cannot step aside later
-PULL = 0.2  # of top speed towards its waypoint, so that a bot that turns on the spot holds its place
+AIM_TIME = 0.4  # seconds; its wish points this far along its arc, as one step hardly shows which way it turns
+PULL = 0.2  # of top speed, added towards its waypoint, so that it has a wish even while it turns on the spot
 PASSAGE = 3.0  # radii of room to both sides, below which a bot is in a passage
 CREEPING = 2e-3  # of top speed; what is slower stands
 

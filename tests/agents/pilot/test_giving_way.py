@@ -130,9 +130,8 @@ def test_six_against_six_get_through_a_long_lane_that_is_one_bot_wide(controller
 @pytest.mark.parametrize("controller", ["general", "straight"])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_group_leaves_the_door_free_that_is_just_before_its_goal(controller, seed):
-    starts = [(x, y) for x in range(-6, -1) for y in range(-2, 3)] + np.random.default_rng(seed).uniform(
-        -0.1, 0.1, (25, 2)
-    )
+    block = [(x, y) for x in range(-6, -1) for y in range(-2, 3)]
+    starts = block + np.random.default_rng(seed).uniform(-0.1, 0.1, (25, 2))
     play = Play(divided(0.1, 1.2), starts, controller, max_speed=2.0)
     play.run([(2, 0)] * 25, 60, until_arrived=True)
     assert set(play.status) == {"arrived"} and play.positions[:, 0].min() > 0.3

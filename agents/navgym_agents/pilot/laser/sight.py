@@ -131,8 +131,8 @@ class WheeledSight(SightFilter):
 
     def _memory_for(self, command: Command, status: int) -> float | None:
         """People may have come where it cannot see, so a robot that could turn instead backs only over fresh ground."""
-        could_turn = not self._is_car and self.has_turning_room and status == MOVING
-        return FRESH if command.velocity.real < 0 and could_turn else None
+        backs = command.velocity.real < 0 and status == MOVING
+        return FRESH if backs and not self._is_car and self.has_turning_room else None
 
     def _watch_start(self) -> None:
         """A robot sees the ground that its tail will swing over by driving on a little. If it cannot, it may turn."""
