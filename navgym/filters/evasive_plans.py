@@ -28,6 +28,7 @@ WALL_GAP, TURNING_GAP = 0.05, 0.08  # metres round the outline at which the shie
 DOUBT, DOUBT_GROWTH = 0.09, 0.08  # metres by which a mover's place is uncertain, and more each second
 HIDDEN_DOUBT = 0.1  # and more again for each second that it has not been seen
 FORESIGHT, TURN_FORESIGHT = 3.0, 4.0  # seconds; a later touch or turn counts less, as there is time to plan again
+DRIVING_INTO = 3.0  # a touch counts this many times more, if the robot heads into it at top speed
 LINGERING = 0.3  # what a second in a mover's way adds to the chance of a touch
 COMMITTED = 0.7  # seconds for which the robot cannot help going on, when a mover turns
 ESCAPE_TIME, ESCAPE_DOUBT = 0.9, 0.3  # seconds that it then needs to get out of the way, give or take these metres
@@ -152,7 +153,7 @@ def _cost(encounter: Encounter, room: np.ndarray, first: complex, hold: int, the
         lacking = encounter.outline.radius + TURNING_GAP - _room_at(encounter, room, place)
         hindrance += CRAMPED_COST * STEP * min(max(lacking / (2 * TURNING_GAP), 0.0), 1.0)
         time, committed = (step + 1) * STEP, place + scaled(facing, 0.0 if is_stuck else COMMITTED * twist.real)
-        meeting = _meeting_chance(encounter, place, facing, time)
+        meeting = _meeting_chance(encounter, place, facing, 0.0 if is_stuck else twist.real, time)
         chance += max(meeting - last_chance, 0.0) + LINGERING * meeting * STEP  # each encounter counts by its peak
         chance += encounter.turn_chance * STEP * _turn_danger(encounter, committed, facing, time)
         last_chance, risk = meeting, encounter.touch_cost * chance
@@ -217,15 +218,16 @@ def _rim_room(encounter: Encounter, room: np.ndarray, place: complex, facing: co
 
 
 @lean_kernel
-def _meeting_chance(encounter: Encounter, place: complex, facing: complex, time: float) -> float:
-    """That a mover who keeps its course touches the robot at this time."""
+def _meeting_chance(encounter: Encounter, place: complex, facing: complex, speed: float, time: float) -> float:
+    """That a mover who keeps its course touches the robot at this time. It counts more if the robot drives into it."""
     chance = 0.0
     for mover in encounter.movers:
         age, offset = time + mover.unseen_for, mover.centre + scaled(mover.velocity, time) - place
         doubt = DOUBT + DOUBT_GROWTH * age + HIDDEN_DOUBT * mover.unseen_for
         if mover.velocity != 0 and dot(offset, offset) < (encounter.outline.radius + mover.radius + 5 * doubt) ** 2:
             gap = gap_to_point(encounter.outline, offset * facing.conjugate()) - mover.radius
-            chance += _within(gap, doubt) * math.exp(-age / FORESIGHT)
+            closing = max(speed * dot(facing, unit(offset)), 0.0) / encounter.wheels.max_speed
+            chance += _within(gap, doubt) * math.exp(-age / FORESIGHT) * (1 + DRIVING_INTO * closing)
     return chance
 
 
