@@ -155,6 +155,9 @@ def _misfit(track: np.record, shape: np.record) -> float:
 @lean_kernel
 def _measure(track: np.record, shape: np.record, returns: Returns) -> None:
     """A round thing is followed by its circle, since the shape may be a part of it, or hold another thing too."""
+    if _is_part_of_one_who_stands(track, shape):
+        track.velocity, track.seen_at = 0j, track.time
+        return
     is_same = _is_whole(shape) and abs(shape.width / 2 - track.girth) < GIRTH_CHANGE
     track.leg_sightings += shape.is_legs
     if is_same:
@@ -169,6 +172,14 @@ def _measure(track: np.record, shape: np.record, returns: Returns) -> None:
         track.girth = shape.width / 2 if shape.is_round else 0.0
     elif shape.is_round and not track.girth:
         track.girth = _radius(shape)
+
+
+@lean_kernel
+def _is_part_of_one_who_stands(track: np.record, shape: np.record) -> bool:
+    """From the side, one leg hides the other. To follow what shows would take the disc off the person."""
+    stands = track.leg_sightings >= LEG_SIGHTINGS and length(track.velocity) < LEAST_SPEED
+    has_stepped = shape.past >= EMPTY
+    return stands and not (shape.is_legs or has_stepped) and length(shape.centre - track.centre) < track.radius
 
 
 @lean_kernel

@@ -83,12 +83,9 @@ def _read_robot(
     inverse = cmath.rect(1.0, -bodies.heading[world, robot])
     points = around.points[world, robot, : around.point_count[world, robot]]
     _look_up(arcs.each[number], arcs.cells, points, around.is_fixed[world, robot], centre, inverse, least)
-    seen = movers[: around.mover_count[world, robot]]
-    for index in range(len(seen)):
-        mover = around.movers[world, robot, index]
-        seen[index].centre, seen[index].velocity = (mover.centre - centre) * inverse, mover.velocity * inverse
-        seen[index].radius = mover.radius - SURE_PLACE * (mover.velocity == 0)
     outline, waypoint = outline_of(request.models, number), vector_at(aims.waypoint, world, robot)
+    known = around.movers[world, robot, : around.mover_count[world, robot]]
+    seen = movers[: _list_heeded(known, centre, inverse, waypoint, movers)]
     for arc in range(count):
         own = row[arc::count]
         narrow, wide = least[arc // BLOCK, arc % BLOCK], least[len(least) // 2 + arc // BLOCK, arc % BLOCK]
@@ -100,6 +97,21 @@ def _read_robot(
         own[PASSING] = _passing_gap(drivable, 1.0, outline, seen)
         own[PASSING_SLOWLY] = _passing_gap(drivable, SLOW, outline, seen)
         own[AT_REST] = row[AT_REST * count] if arc else _passing_gap(drivable, 0.0, outline, seen)
+
+
+@lean_kernel
+def _list_heeded(known: np.ndarray, centre: complex, inverse: complex, waypoint: complex, heeded: np.ndarray) -> int:
+    """Put the movers in the robot's frame, and count them. One who stands is a mere obstacle once it is passed."""
+    count = 0
+    for mover in known:
+        stands = mover.velocity == 0
+        if stands and dot(mover.centre - centre, waypoint - centre) < 0:
+            continue
+        heeded[count].centre = (mover.centre - centre) * inverse
+        heeded[count].velocity = mover.velocity * inverse
+        heeded[count].radius = mover.radius - SURE_PLACE * stands
+        count += 1
+    return count
 
 
 @lean_kernel

@@ -63,3 +63,14 @@ def test_it_waits_short_of_a_door_in_which_a_person_stands_and_then_goes_through
     assert driven.pilot.status == "blocked" and driven.gap > 0.2
     driven.floor = Floor(walls)
     assert driven.drive(5, 20, until="arrived").pilot.status == "arrived"
+
+
+@pytest.mark.parametrize("aside", [-0.15, 0.05, 0.15])
+def test_it_passes_a_person_who_stands_slowly_or_widely_and_does_not_circle_them(aside):
+    shins = [(complex(4, aside + side), 0.06) for side in (-0.1, 0.1)]
+    driven = WheeledRobot(BOXY, Floor(box(4, 12, 2.4), shins)).drive(7, 20, until="arrived")
+    path = np.array(driven.path)
+    speeds = np.abs(np.diff(path)) / driven.dt
+    is_beside = np.abs(path[1:].real - 4) < 0.3
+    assert driven.pilot.status == "arrived"
+    assert driven.gap > 0.25 or speeds[is_beside].max() < 0.3

@@ -88,3 +88,14 @@ def test_a_box_stays_in_the_map_though_a_movers_track_has_strayed_onto_it():
         pilot.steer(ranges + 1e-4 * (step % 2), ANGLES, None, (0, 0, 0), time=1 + step / 10)
     assert np.abs(pilot.movers[:, 2]).max() > 0.2
     assert pilot._perception.around.is_fixed.all()
+
+
+@pytest.mark.parametrize("passing_at", [0.45, 0.55, 0.7])
+def test_a_person_who_stands_keeps_their_place_while_one_leg_hides_the_other(passing_at):
+    floor, pilot = Floor(box(1, 12, 8), [(0.1j, 0.06), (-0.1j, 0.06)]), ScanPilot(robot=ROBOT)
+    places = []
+    for time in np.arange(0, 10, 0.1):
+        place = complex(0.27 * time - 2, -passing_at)
+        pilot.steer(floor.cast(place, ANGLES, time), ANGLES, None, (place.real, place.imag, 0), time=1 + time)
+        places += pilot._perception.bodies["centre"].tolist()
+    assert len(places) > 90 and np.abs(places).max() < 0.05
