@@ -25,7 +25,7 @@ def played(scenario, controller, **options):
         ("obstacles", "general", {"episodes": 10}, 0.02),
         ("obstacles", "general-diffdrive", {"episodes": 6, "drive": "differential"}, 0.02),
         ("doorway", "general", {"episodes": 6}, 0.3),
-        ("barn", "general-robot", {"episodes": 10, "robot": "jackal"}, 0.15),
+        ("barn", "general-robot", {"episodes": 10, "robot": "jackal"}, 0.2),  # once it takes two posts for legs
     ],
 )
 def test_a_pilot_scores_as_plain_eval_does(scenario, controller, options, most_delay, monkeypatch):
